@@ -1,0 +1,1 @@
+"""Explain CNNs with trees of decision modes, and spatial forests with short rule lists."""

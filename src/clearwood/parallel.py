@@ -1,0 +1,41 @@
+"""Run compiled or I/O-bound work on threads, in order, with a progress bar when it takes long."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def progress(items: Iterable[T] | None, label: str | None, **options: Any) -> tqdm:
+    """Show a bar once the work has taken two seconds; a log file gets an update every half minute."""
+    pace = 0.2 if sys.stderr.isatty() else 30
+    return tqdm(items, desc=label, disable=label is None, delay=2, mininterval=pace, leave=False, **options)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Resolve scikit-learn's `n_jobs`, capped at the cores that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    wanted = n_jobs or 1
+    return max(1, min(cores, wanted if wanted > 0 else cores + 1 + wanted))
+
+
+def thread_map(
+    work: Callable[[T], R], items: Sequence[T], n_jobs: int | None, label: str | None = None
+) -> list[R]:
+    """Return `work(item)` for every item."""
+    threads = min(thread_count(n_jobs), len(items))
+    if threads <= 1:
+        return [work(item) for item in (progress(items, label) if label else items)]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(progress(pool.map(work, items), label, total=len(items)))
+
+
+def spans(length: int, size: int) -> list[slice]:
+    """Cut `range(length)` into slices of at most `size`."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]

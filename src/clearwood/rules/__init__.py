@@ -1,0 +1,5 @@
+"""Short rule lists from any forest."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

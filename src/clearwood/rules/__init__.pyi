@@ -1,0 +1,2 @@
+from .estimators import RuleSetClassifier as RuleSetClassifier
+from .estimators import RuleSetRegressor as RuleSetRegressor

@@ -1,0 +1,2 @@
+from .covariance import Covariance as Covariance
+from .forest import GLSForestRegressor as GLSForestRegressor

@@ -1,0 +1,1 @@
+"""What forests and rules share: encoded columns, the tree grower and the node table."""
