@@ -1,0 +1,70 @@
+"""A forest as one table of nodes: the form in which forests are stored, applied and read for rules."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from clearwood.jit import kernel
+from clearwood.parallel import spans, thread_map
+
+ARRAYS = ("roots", "left", "right", "feature", "threshold", "missing_left", "value")
+
+
+@dataclass
+class NodeTable:
+    """Nodes of all trees, numbered through. A row goes left if its value is at most the threshold.
+
+    Attributes
+    ----------
+    left, right
+        The children, or -1 at a leaf.
+    left_levels
+        For splits on an arbitrary set of levels, the codes that go left. Only rule extraction reads it.
+    """
+
+    roots: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    missing_left: np.ndarray
+    value: np.ndarray
+    left_levels: dict[int, frozenset[int]] = field(default_factory=dict)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self, name) for name in ARRAYS}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
+        return cls(*(arrays[name] for name in ARRAYS))  # type: ignore[arg-type]
+
+    def predict(self, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+        """Return the mean of the trees' leaf values for each row of an encoded table."""
+        matrix = np.ascontiguousarray(matrix)
+        total = np.zeros(len(matrix))
+        size = int(np.clip(len(matrix) // 16, 1_024, 32_768))
+        nodes = tuple(self.arrays().values())
+        thread_map(lambda rows: _add_leaves(matrix[rows], total[rows], *nodes), spans(len(matrix), size), n_jobs)
+        return total / len(self.roots)
+
+
+@kernel
+def _add_leaves(
+    matrix: np.ndarray,
+    total: np.ndarray,
+    roots: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    missing_left: np.ndarray,
+    value: np.ndarray,
+) -> None:
+    for root in roots:
+        for row in range(len(matrix)):
+            node = root
+            while left[node] >= 0:
+                x = matrix[row, feature[node]]
+                node = left[node] if (x <= threshold[node]) | (np.isnan(x) & missing_left[node]) else right[node]
+            total[row] += value[node]

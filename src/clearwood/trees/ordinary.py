@@ -1,0 +1,143 @@
+"""Ordinary regression trees on coded columns, by histograms."""
+
+import numpy as np
+
+from clearwood.jit import kernel
+from clearwood.parallel import spans, thread_map
+from clearwood.trees.assemble import Trees, assemble
+from clearwood.trees.cuts import Cuts
+from clearwood.trees.nodes import NodeTable
+from clearwood.trees.skeleton import DEPTH, START, STOP, Cut, Limits, draw_features, new_nodes, no_cut, split
+from clearwood.trees.sorting import sort_rows
+
+TIE = 1e-10
+
+
+def grow_ordinary(
+    cuts: Cuts, responses: np.ndarray, limits: Limits, seeds: np.ndarray, draws: int, n_jobs: int | None
+) -> tuple[NodeTable, np.ndarray]:
+    """Grow one tree per seed on `draws` rows drawn with replacement, as R's randomForest does.
+
+    `responses` is (responses, rows), and each tree fits one of them, picked by its seed. Also returns, per
+    tree and row, packed bits that say whether the tree drew the row.
+    """
+    responses = np.ascontiguousarray(responses, float)
+
+    def grow(batch: slice) -> tuple[Trees, np.ndarray]:
+        *trees, drawn = _grow_batch(cuts.codes, cuts.missing, responses, limits, seeds[batch], draws)
+        return Trees(*trees), np.packbits(drawn, axis=1)
+
+    size = int(np.clip(500_000 // responses.shape[1], 1, 1 + len(seeds) // 8))
+    trees, drawn = zip(*thread_map(grow, spans(len(seeds), size), n_jobs, "Growing trees"), strict=True)
+    return assemble(trees, cuts), np.concatenate(drawn)
+
+
+@kernel
+def _grow_batch(
+    codes: np.ndarray, missing: np.ndarray, responses: np.ndarray, limits: Limits, seeds: np.ndarray, draws: int
+) -> tuple[np.ndarray, ...]:
+    n = codes.shape[1]
+    nodes = new_nodes(min(n, draws), limits)
+    all_nodes = np.empty((len(seeds) * len(nodes), 8), np.int32)
+    values, sizes = np.empty(len(all_nodes)), np.empty(len(seeds), np.int64)
+    drawn = np.empty((len(seeds), n), np.bool_)
+    counts, order = np.empty(n), np.empty(n + 1, np.uint32)
+    work, bins = np.empty((3, max(n + 1, 257)), np.int64), np.empty((max(n, missing.max()) + 1, 3))
+    filled = 0
+    for tree, seed in enumerate(seeds):
+        counts[:] = 0.0
+        # SplitMix64: the resample would otherwise cost as much as a shallow tree.
+        state = np.uint64(seed) << np.uint64(32)
+        for _ in range(draws):
+            state += np.uint64(0x9E3779B97F4A7C15)
+            bits = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+            bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+            counts[(bits >> np.uint64(32)) * np.uint64(n) >> np.uint64(32)] += 1.0
+        kept = 0
+        for row in range(n):
+            order[kept], drawn[tree, row] = row, counts[row] > 0
+            kept += counts[row] > 0
+        np.random.seed(seed)  # noqa: NPY002 - numba's generator is per thread.
+        y = responses[seed % len(responses)]
+        room = all_nodes[filled:]
+        for column in range(8):
+            room[0, column] = nodes[0, column]
+        room[0, STOP] = kept
+        sizes[tree] = _grow(codes, missing, y, counts, order, limits, room, values[filled:], work, bins)
+        filled += sizes[tree]
+    return all_nodes[:filled].copy(), values[:filled].copy(), sizes, drawn
+
+
+@kernel
+def _grow(
+    codes: np.ndarray,
+    missing: np.ndarray,
+    y: np.ndarray,
+    counts: np.ndarray,
+    order: np.ndarray,
+    limits: Limits,
+    nodes: np.ndarray,
+    values: np.ndarray,
+    work: np.ndarray,
+    bins: np.ndarray,
+) -> int:
+    pool = np.arange(len(codes))
+    node, made = 0, 1
+    while node < made:
+        rows = order[nodes[node, START] : nodes[node, STOP]]
+        weight = total = squares = 0.0
+        for row in rows:
+            weight += counts[row]
+            total += counts[row] * y[row]
+            squares += counts[row] * y[row] ** 2
+        values[node] = total / weight
+        if (node == 0 or weight > limits.node_size) and nodes[node, DEPTH] < limits.max_depth:
+            best = no_cut()
+            for feature in draw_features(pool, limits.max_features):
+                found = _histogram(rows, codes[feature], missing[feature], y, counts, work, bins)
+                best = _best_cut(best, feature, bins[:found], missing[feature], weight, total, TIE * squares)
+            if best.gain > TIE * squares:
+                split(nodes, node, made, best, codes[best.feature], missing[best.feature], order, work[0])
+                made += 2
+        node += 1
+    return made
+
+
+@kernel
+def _histogram(
+    rows: np.ndarray, codes: np.ndarray, top: int, y: np.ndarray, counts: np.ndarray, work: np.ndarray, bins: np.ndarray
+) -> int:
+    """Fill `bins` with the code, weight and sum of each code that the rows have, and count the codes."""
+    found = 0
+    if top < 4 * len(rows) + 16:
+        bins[: top + 1] = 0.0
+        for row in rows:
+            code = np.uint32(codes[row])
+            bins[code, 1] += counts[row]
+            bins[code, 2] += counts[row] * y[row]
+        for code in range(top + 1):
+            bins[found, 0], bins[found, 1], bins[found, 2] = code, bins[code, 1], bins[code, 2]
+            found += bins[found, 1] > 0
+        return found
+    for key in sort_rows(rows, codes, top, work):
+        row = key & 0xFFFFFFFF
+        if found == 0 or bins[found - 1, 0] != key >> 32:
+            bins[found, 0], bins[found, 1], bins[found, 2] = key >> 32, 0.0, 0.0
+            found += 1
+        bins[found - 1, 1] += counts[row]
+        bins[found - 1, 2] += counts[row] * y[row]
+    return found
+
+
+@kernel
+def _best_cut(best: Cut, feature: int, bins: np.ndarray, missing: int, weight: float, total: float, tie: float) -> Cut:
+    has_missing = bins[-1, 0] == missing
+    for side in range(1 + has_missing):
+        left_weight, left_total = side * bins[-1, 1], side * bins[-1, 2]
+        for place in range(len(bins) - 1 - side):
+            left_weight += bins[place, 1]
+            left_total += bins[place, 2]
+            gain = (left_total * weight - total * left_weight) ** 2 / (weight * left_weight * (weight - left_weight))
+            if gain > best.gain + tie:
+                best = Cut(gain, feature, int(bins[place, 0]), int(bins[place + 1, 0]), side if has_missing else -1)
+    return best

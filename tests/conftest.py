@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside data and reference outputs."""
+    folder = os.environ.get("CLEARWOOD_SHARED")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("CLEARWOOD_SHARED does not name the folder of reference data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def reference(shared):
+    return shared / "reference/forest"
