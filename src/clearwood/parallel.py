@@ -2,10 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 T = TypeVar("T")
@@ -39,3 +42,15 @@ def thread_map(
 def spans(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into slices of at most `size`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Keep BLAS threads from spinning beside ours, and sums from depending on the number of cores."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()

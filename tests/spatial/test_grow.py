@@ -11,6 +11,7 @@ from clearwood.spatial.grow import grow_gls
 from clearwood.spatial.neighbours import nearest_earlier
 from clearwood.trees.cuts import Cuts
 from clearwood.trees.ordinary import grow_ordinary
+from clearwood.trees.sampling import resample
 from clearwood.trees.skeleton import Limits
 
 
@@ -21,7 +22,7 @@ def spatial_whitener(sites, covariance, count):
 
 def grow_one(X, y, operator, counts, node_size, exact=True):
     cuts = Cuts.of(X, None, [None] * X.shape[1])
-    return grow_gls(cuts, y, operator, [counts], Limits(X.shape[1], node_size, 999), np.zeros(1, int), exact)
+    return grow_gls(cuts, y, operator, lambda _: counts * 1.0, Limits(X.shape[1], node_size, 999), np.zeros(1, int), exact)
 
 
 def fit_leaves(leaves, y, operator, counts):
@@ -94,8 +95,8 @@ def test_an_ordinary_tree_reproduces_the_rows_that_it_drew(seed, n_quantiles):
     X = problem(seed, 150)[0]
     cuts = Cuts.of(X, n_quantiles, [None] * 3)
     y = np.random.default_rng(seed).normal(size=160)[cuts.codes].sum(axis=0)
-    tree, drawn = grow_ordinary(cuts, y[None], Limits(3, 1, 999), np.array([seed]), 150, 1)
-    drawn = np.unpackbits(drawn[0], count=150).astype(bool)
+    tree = grow_ordinary(cuts, y[None], Limits(3, 1, 999), np.array([seed]), 150, 1)
+    drawn = resample(seed, 150, 150) > 0
     assert 0.5 < drawn.mean() < 0.76
     np.testing.assert_allclose(tree.predict(X)[drawn], y[drawn], atol=1e-4)
 

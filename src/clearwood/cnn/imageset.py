@@ -28,7 +28,7 @@ class ImageSet:
     Attributes
     ----------
     index
-        One row per image: name, label ("" for a negative), train, pose.
+        One row per image: name, label ("" for a negative), pose, fingerprint of the crop, train.
     landmarks
         (images, landmark_names, 2): x and y from 0 to 1 across the crop; NaN where not visible.
     masks
@@ -72,10 +72,11 @@ def prepare(listing: Listing, pixels: Path, *, test_share: float, seed: int, thr
         for span in progress(spans(len(samples), 128), "Cropping"):
             for row, (crop, found) in enumerate(thread_map(_crop, samples[span], threads), span.start):
                 append(crop)
-                fingerprints.append(hashlib.sha256(crop.tobytes()).hexdigest())
+                fingerprints.append(hashlib.sha256(crop.tobytes()).hexdigest()[:24])
                 for name, position in found.items():
                     landmarks[row, names.index(name)] = position
         index = pd.DataFrame([(s.name, s.label, s.pose) for s in samples], columns=["name", "label", "pose"])
+        index["fingerprint"] = fingerprints
         index["train"] = _split(samples, fingerprints, test_share, seed)
         _check_counts(index)
 

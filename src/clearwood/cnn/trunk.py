@@ -45,6 +45,7 @@ class Trunk(nn.Module):
             stride *= layer["stride"]
         self.centres = (first + stride * np.arange(self.cells)) / side
         """Where each row or column of cells looks, from 0 to 1 across the crop."""
+        self.cpu_batch = 1 if layers[0]["stride"] == 1 else 8
 
     def forward(self, crops: Tensor) -> Tensor:
         images = (crops.permute(0, 3, 1, 2) - self.mean) / self.std

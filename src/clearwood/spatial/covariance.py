@@ -1,11 +1,13 @@
 """Covariance models, and the small solves that give each site its neighbours' weights."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
 from scipy.sparse import csc_array, csr_array
 
+from clearwood.errors import InputError
 from clearwood.jit import kernel
 from clearwood.parallel import spans, thread_map
 from clearwood.spatial.series import MAX_STEPS, autocorrelation
@@ -37,6 +39,16 @@ class Covariance:
     variance: float = 1.0
     smoothness: float = 0.5
     lags: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.model not in MODELS or not (self.range > 0 and self.nugget >= 0 and self.smoothness > 0):
+            raise InputError(f"{self} needs a model among {MODELS}, a positive range and no negative nugget.")
+        if self.model == "ar" and not (self.lags and np.abs(np.roots([1, *np.negative(self.lags)])).max() < 1):
+            raise InputError(f"The lags {self.lags} are not those of a stationary autoregression.")
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"lags": tuple(stored["lags"])})
 
     def correlation(self, distance: np.ndarray) -> np.ndarray:
         if self.model == "ar":

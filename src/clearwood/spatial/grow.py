@@ -10,6 +10,7 @@ a column to P at every split, by Gram-Schmidt, so it is cubic in the number of l
 keeps one column, the node's own indicator, and fits the leaves jointly only at the end.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,8 @@ from clearwood.spatial.whitened import Sparse, add_column, clear_columns, dot, d
 from clearwood.trees.assemble import Trees, assemble
 from clearwood.trees.cuts import Cuts
 from clearwood.trees.nodes import NodeTable
-from clearwood.trees.skeleton import DEPTH, LEFT, START, STOP, Cut, Limits, draw_features, new_nodes, no_cut, split
+from clearwood.trees.sampling import draw_features, new_stream
+from clearwood.trees.skeleton import DEPTH, LEFT, START, STOP, Cut, Limits, most_nodes, no_cut, split, start_node
 from clearwood.trees.sorting import sort_rows
 
 TIE = 1e-10
@@ -42,21 +44,21 @@ def grow_gls(
     cuts: Cuts,
     y: np.ndarray,
     whitener: csc_array,
-    counts: list[np.ndarray] | np.ndarray,
+    counts: Callable[[int], np.ndarray],
     limits: Limits,
     seeds: np.ndarray,
     exact: bool,
     n_jobs: int | None = None,
 ) -> NodeTable:
-    """Grow one tree per seed. `counts[tree]` says how often that tree drew each whitened row."""
+    """Grow one tree per seed. `counts(seed)` says how often that tree drew each whitened row."""
     operator = Sparse(whitener.indptr.astype(np.uint32), whitener.indices.astype(np.uint32), whitener.data)
 
-    def grow(tree: int) -> Trees:
-        weights = counts[tree].astype(float)
-        nodes, values = _grow(cuts.codes, cuts.missing, y, weigh(operator, weights), weights > 0, limits, seeds[tree], exact)
+    def grow(seed: int) -> Trees:
+        weights = counts(seed)
+        nodes, values = _grow(cuts.codes, cuts.missing, y, weigh(operator, weights), weights > 0, limits, seed, exact)
         return Trees(nodes, values, np.array([len(nodes)]))
 
-    return assemble(thread_map(grow, range(len(seeds)), n_jobs, "Growing trees"), cuts)
+    return assemble(thread_map(grow, seeds.tolist(), n_jobs, "Growing trees"), cuts)
 
 
 @kernel
@@ -70,11 +72,11 @@ def _grow(
     seed: int,
     exact: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    np.random.seed(seed)  # noqa: NPY002 - numba's generator is per thread.
-    n = len(y)
+    n, stream = len(y), new_stream(~seed)
     order, pool = np.arange(n).astype(np.uint32), np.arange(len(codes))
     work = np.empty((3, max(n + 1, 257)), np.int64)
-    nodes = new_nodes(n, limits)
+    nodes = np.empty((most_nodes(n, limits), 8), np.int32)
+    start_node(nodes[0], 0, n, 0)
     values = np.zeros(len(nodes))
     state = State(system, drawn, np.empty(n), np.zeros(n), np.empty(n))
     residual = np.zeros(n)
@@ -98,7 +100,7 @@ def _grow(
             cost -= (shift * length) ** 2
 
         best = no_cut()
-        for feature in draw_features(pool, limits.max_features):
+        for feature in draw_features(pool, limits.max_features, stream):
             keys = sort_rows(rows, codes[feature], missing[feature], work)
             best = _sweep(best, feature, keys, missing[feature], state, basis, width, TIE * max(cost, 0.0))
         if best.feature < 0:

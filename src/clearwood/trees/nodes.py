@@ -42,17 +42,24 @@ class NodeTable:
     def predict(self, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         """Return the mean of the trees' leaf values for each row of an encoded table."""
         matrix = np.ascontiguousarray(matrix)
-        total = np.zeros(len(matrix))
+        total = np.zeros((1, len(matrix)))
         size = int(np.clip(len(matrix) // 16, 1_024, 32_768))
         nodes = tuple(self.arrays().values())
-        thread_map(lambda rows: _add_leaves(matrix[rows], total[rows], *nodes), spans(len(matrix), size), n_jobs)
-        return total / len(self.roots)
+        thread_map(lambda rows: _add_leaves(matrix[rows], total, rows.start, *nodes), spans(len(matrix), size), n_jobs)
+        return total[0] / len(self.roots)
+
+    def predict_each(self, matrix: np.ndarray, roots: np.ndarray) -> np.ndarray:
+        """Return the leaf values of the trees at `roots`: (trees, rows)."""
+        each = np.zeros((len(roots), len(matrix)))
+        _add_leaves(np.ascontiguousarray(matrix), each, 0, roots, *list(self.arrays().values())[1:])
+        return each
 
 
 @kernel
 def _add_leaves(
     matrix: np.ndarray,
-    total: np.ndarray,
+    totals: np.ndarray,
+    offset: int,
     roots: np.ndarray,
     left: np.ndarray,
     right: np.ndarray,
@@ -61,10 +68,22 @@ def _add_leaves(
     missing_left: np.ndarray,
     value: np.ndarray,
 ) -> None:
-    for root in roots:
-        for row in range(len(matrix)):
-            node = root
-            while left[node] >= 0:
-                x = matrix[row, feature[node]]
-                node = left[node] if (x <= threshold[node]) | (np.isnan(x) & missing_left[node]) else right[node]
-            total[row] += value[node]
+    """Add to one row of `totals` per tree, or to its only row. Eight rows descend at once, to overlap their waits."""
+    at = np.empty(8, np.uint32)
+    for tree, root in enumerate(roots):
+        total = totals[tree % len(totals), offset:]
+        for first in range(0, len(matrix), 8):
+            rows = matrix[first : first + 8]
+            at[:] = root
+            moving = True
+            while moving:
+                moving = False
+                for row in range(len(rows)):
+                    node = at[row]
+                    inner = left[node] >= 0
+                    x = rows[row, np.uint32(max(feature[node], 0))]
+                    goes_left = (x <= threshold[node]) | (np.isnan(x) & missing_left[node])
+                    at[row] = node + inner * (right[node] + goes_left * (left[node] - right[node]) - node)
+                    moving |= inner
+            for row in range(len(rows)):
+                total[first + row] += value[at[row]]

@@ -7,7 +7,8 @@ from clearwood.parallel import spans, thread_map
 from clearwood.trees.assemble import Trees, assemble
 from clearwood.trees.cuts import Cuts
 from clearwood.trees.nodes import NodeTable
-from clearwood.trees.skeleton import DEPTH, START, STOP, Cut, Limits, draw_features, new_nodes, no_cut, split
+from clearwood.trees.sampling import draw_features, new_stream, resample
+from clearwood.trees.skeleton import DEPTH, START, STOP, Cut, Limits, most_nodes, no_cut, split, start_node
 from clearwood.trees.sorting import sort_rows
 
 TIE = 1e-10
@@ -15,21 +16,18 @@ TIE = 1e-10
 
 def grow_ordinary(
     cuts: Cuts, responses: np.ndarray, limits: Limits, seeds: np.ndarray, draws: int, n_jobs: int | None
-) -> tuple[NodeTable, np.ndarray]:
-    """Grow one tree per seed on `draws` rows drawn with replacement, as R's randomForest does.
+) -> NodeTable:
+    """Grow one tree per seed on its `resample` of `draws` rows, as R's randomForest does.
 
-    `responses` is (responses, rows), and each tree fits one of them, picked by its seed. Also returns, per
-    tree and row, packed bits that say whether the tree drew the row.
+    `responses` is (responses, rows), and each tree fits one of them, picked by its seed.
     """
     responses = np.ascontiguousarray(responses, float)
 
-    def grow(batch: slice) -> tuple[Trees, np.ndarray]:
-        *trees, drawn = _grow_batch(cuts.codes, cuts.missing, responses, limits, seeds[batch], draws)
-        return Trees(*trees), np.packbits(drawn, axis=1)
+    def grow(batch: slice) -> Trees:
+        return Trees(*_grow_batch(cuts.codes, cuts.missing, responses, limits, seeds[batch], draws))
 
     size = int(np.clip(500_000 // responses.shape[1], 1, 1 + len(seeds) // 8))
-    trees, drawn = zip(*thread_map(grow, spans(len(seeds), size), n_jobs, "Growing trees"), strict=True)
-    return assemble(trees, cuts), np.concatenate(drawn)
+    return assemble(thread_map(grow, spans(len(seeds), size), n_jobs, "Growing trees"), cuts)
 
 
 @kernel
@@ -37,35 +35,21 @@ def _grow_batch(
     codes: np.ndarray, missing: np.ndarray, responses: np.ndarray, limits: Limits, seeds: np.ndarray, draws: int
 ) -> tuple[np.ndarray, ...]:
     n = codes.shape[1]
-    nodes = new_nodes(min(n, draws), limits)
-    all_nodes = np.empty((len(seeds) * len(nodes), 8), np.int32)
-    values, sizes = np.empty(len(all_nodes)), np.empty(len(seeds), np.int64)
-    drawn = np.empty((len(seeds), n), np.bool_)
-    counts, order = np.empty(n), np.empty(n + 1, np.uint32)
-    work, bins = np.empty((3, max(n + 1, 257)), np.int64), np.empty((max(n, missing.max()) + 1, 3))
+    room = most_nodes(min(n, draws), limits)
+    nodes, values = np.empty((len(seeds) * room, 8), np.int32), np.empty(len(seeds) * room)
+    sizes, order = np.empty(len(seeds), np.int64), np.empty(n + 1, np.uint32)
+    work, bins = np.empty((3, max(n + 1, 257)), np.int64), np.empty((n + 20 + 4 * min(n, draws), 3))
     filled = 0
     for tree, seed in enumerate(seeds):
-        counts[:] = 0.0
-        # SplitMix64: the resample would otherwise cost as much as a shallow tree.
-        state = np.uint64(seed) << np.uint64(32)
-        for _ in range(draws):
-            state += np.uint64(0x9E3779B97F4A7C15)
-            bits = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-            bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-            counts[(bits >> np.uint64(32)) * np.uint64(n) >> np.uint64(32)] += 1.0
-        kept = 0
+        counts, kept = resample(seed, n, draws), 0
         for row in range(n):
-            order[kept], drawn[tree, row] = row, counts[row] > 0
+            order[kept] = row
             kept += counts[row] > 0
-        np.random.seed(seed)  # noqa: NPY002 - numba's generator is per thread.
+        start_node(nodes[filled], 0, kept, 0)
         y = responses[seed % len(responses)]
-        room = all_nodes[filled:]
-        for column in range(8):
-            room[0, column] = nodes[0, column]
-        room[0, STOP] = kept
-        sizes[tree] = _grow(codes, missing, y, counts, order, limits, room, values[filled:], work, bins)
+        sizes[tree] = _grow(codes, missing, y, counts, order, limits, seed, nodes[filled:], values[filled:], work, bins)
         filled += sizes[tree]
-    return all_nodes[:filled].copy(), values[:filled].copy(), sizes, drawn
+    return nodes[:filled].copy(), values[:filled].copy(), sizes
 
 
 @kernel
@@ -76,12 +60,13 @@ def _grow(
     counts: np.ndarray,
     order: np.ndarray,
     limits: Limits,
+    seed: int,
     nodes: np.ndarray,
     values: np.ndarray,
     work: np.ndarray,
     bins: np.ndarray,
 ) -> int:
-    pool = np.arange(len(codes))
+    pool, stream = np.arange(len(codes)), new_stream(~seed)
     node, made = 0, 1
     while node < made:
         rows = order[nodes[node, START] : nodes[node, STOP]]
@@ -93,7 +78,7 @@ def _grow(
         values[node] = total / weight
         if (node == 0 or weight > limits.node_size) and nodes[node, DEPTH] < limits.max_depth:
             best = no_cut()
-            for feature in draw_features(pool, limits.max_features):
+            for feature in draw_features(pool, limits.max_features, stream):
                 found = _histogram(rows, codes[feature], missing[feature], y, counts, work, bins)
                 best = _best_cut(best, feature, bins[:found], missing[feature], weight, total, TIE * squares)
             if best.gain > TIE * squares:

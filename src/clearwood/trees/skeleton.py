@@ -35,21 +35,8 @@ def no_cut() -> Cut:
 
 
 @kernel
-def new_nodes(rows: int, limits: Limits) -> np.ndarray:
-    """Return room for any tree on this many rows, with the root in place."""
-    nodes = np.empty((2 * min(rows, 1 << min(limits.max_depth, 30)), 8), np.int32)
-    _start_node(nodes[0], 0, rows, 0)
-    return nodes
-
-
-@kernel
-def draw_features(pool: np.ndarray, count: int) -> np.ndarray:
-    """Draw without replacement. With all columns drawn they stay in order, and ties go to the first."""
-    if count < len(pool):
-        for place in range(count):
-            other = np.random.randint(place, len(pool))  # noqa: NPY002 - numba's generator is per thread.
-            pool[place], pool[other] = pool[other], pool[place]
-    return pool[:count]
+def most_nodes(rows: int, limits: Limits) -> int:
+    return 2 * min(rows, 1 << min(limits.max_depth, 30))
 
 
 @kernel
@@ -65,11 +52,11 @@ def split(
     middle = start + partition(order[start:stop], codes, cut.below, missing if cut.missing_left == 1 else -1, spare)
     this[LEFT], this[FEATURE], this[BELOW], this[ABOVE] = child, cut.feature, cut.below, cut.above
     this[MISSING_LEFT] = cut.missing_left if cut.missing_left >= 0 else middle - start >= stop - middle
-    _start_node(nodes[child], start, middle, this[DEPTH] + 1)
-    _start_node(nodes[child + 1], middle, stop, this[DEPTH] + 1)
+    start_node(nodes[child], start, middle, this[DEPTH] + 1)
+    start_node(nodes[child + 1], middle, stop, this[DEPTH] + 1)
 
 
 @kernel
-def _start_node(node: np.ndarray, start: int, stop: int, depth: int) -> None:
+def start_node(node: np.ndarray, start: int, stop: int, depth: int) -> None:
     node[:] = -1
     node[START], node[STOP], node[DEPTH] = start, stop, depth

@@ -2,7 +2,7 @@
 
 import warnings
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ from sklearn.utils.validation import validate_data
 
 from clearwood.errors import InputError
 from clearwood.limits import MAX_COLUMNS, MAX_ROWS
+
+E = TypeVar("E")
 
 
 def as_frame(estimator: Any, X: Any, *, fitting: bool) -> pd.DataFrame:
@@ -63,3 +65,21 @@ def _numeric_response(y: np.ndarray) -> np.ndarray:
     if np.isinf(values).any():
         raise InputError("The response y contains infinity. Correct those values, or make them missing.")
     return values
+
+
+def stored_inputs(estimator: Any) -> dict[str, Any]:
+    """Return an estimator's parameters and the columns that it expects, for its stored header."""
+    parameters = estimator.get_params(deep=False)
+    if not isinstance(parameters["random_state"], Integral):
+        parameters["random_state"] = None
+    names = getattr(estimator, "feature_names_in_", None)
+    return {"parameters": parameters, "features": estimator.n_features_in_, "feature_names": names}
+
+
+def restore_inputs(kind: type[E], header: dict[str, Any]) -> E:
+    """Make an estimator from what `stored_inputs` returned."""
+    estimator: Any = kind(**header["parameters"])
+    estimator.n_features_in_ = header["features"]
+    if header["feature_names"]:
+        estimator.feature_names_in_ = np.array(header["feature_names"], dtype=object)
+    return estimator

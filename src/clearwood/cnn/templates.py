@@ -1,0 +1,33 @@
+"""Masks and the filter loss of Zhang, Wu and Zhu, "Interpretable Convolutional Neural Networks".
+
+Maps are (images, cells * cells, filters) throughout, which is how channels-last memory already lies.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+BETA = 4
+
+
+def templates(cells: int) -> Tensor:
+    """Return one diamond per cell, (cells ** 2, cells ** 2): 1 at its own cell, falling to -1."""
+    grid = torch.cartesian_prod(torch.arange(cells), torch.arange(cells)).float()
+    return (1 - BETA * torch.cdist(grid, grid, p=1) / cells).clamp(min=-1)
+
+
+def mask(maps: Tensor, peak: Tensor, diamonds: Tensor) -> Tensor:
+    """Keep what lies near each map's `peak` cell. The mask's top is 1, as in the authors' code."""
+    return maps * diamonds.clamp(min=0).to(maps.dtype)[peak].transpose(1, 2)
+
+
+def filter_loss(maps: Tensor, diamonds: Tensor) -> Tensor:
+    """Return minus the mutual information between a batch's maps and the templates, averaged over filters.
+
+    The templates are the diamonds and one that is negative everywhere. The published priors are all equal.
+    """
+    every = torch.cat([diamonds, -torch.ones_like(diamonds[:1])]) * (0.5 / len(diamonds))
+    given_template = (every @ maps.float()).log_softmax(dim=0)
+    overall = given_template.logsumexp(dim=1, keepdim=True) - math.log(len(every))
+    return -(given_template.exp() * (given_template - overall)).sum(dim=0).mean()

@@ -1,0 +1,171 @@
+"""Fine-tune the revised network: all layers on a GPU, the head alone on cached trunk maps on a CPU."""
+
+import logging
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.data import DataLoader
+
+from clearwood.arrays import ArrayRows, array_file
+from clearwood.cnn.checkpoint import Checkpoint
+from clearwood.cnn.discovery import discover
+from clearwood.cnn.imageset import ImageSet
+from clearwood.cnn.network import Head, Network, best_device
+from clearwood.cnn.templates import filter_loss
+from clearwood.cnn.trunk import Trunk, weights_of
+from clearwood.digest import code_digest
+from clearwood.errors import InputError
+from clearwood.parallel import progress, spans
+
+logger = logging.getLogger(__name__)
+
+DISCOVERY_IMAGES = 400
+INPUT_SCALE = 1.0
+FILTER_RATE = 0.02
+TRUNK_RATE = 0.01
+FILTER_LOSS_SCALE = 1.0
+SILENCE = 0.0
+SPARSITY = 0.0
+PLACE_RATE = 1.0
+DECAY = 0.05
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to train; `config.yaml` explains each entry."""
+
+    recipe: str = "parts"
+    layers: str = "auto"
+    epochs: int = 6
+    batch_size: int = 32
+    learning_rate: float = 0.002
+    filter_weight: float = 1.0
+    hidden: int = 128
+    dropout: float = 0.3
+    seed: int = 0
+
+
+def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings, scratch: Path) -> Network:
+    """Train one logistic output per class. A run that was killed resumes from what it left in `scratch`."""
+    device = best_device()
+    whole = settings.layers == "all" or (settings.layers == "auto" and device.type == "cuda")
+    logger.info("Training %s on %s", "all layers" if whole else "the head", device)
+    rows = np.flatnonzero(images.index["train"])
+    labels = images.index["label"].to_numpy()[rows]
+    targets = torch.tensor(labels[:, None] == np.array(images.classes), dtype=torch.float32, device=device)
+    identity = asdict(settings), whole, code_digest(Path(__file__)), images.index.to_numpy().tolist()
+    checkpoint = Checkpoint(scratch, identity, weights_of(trunk))
+
+    torch.manual_seed(settings.seed)
+    head = Head(trunk.filters, trunk.cells, images.classes, settings.recipe, settings.hidden, settings.dropout)
+    network = Network(trunk.requires_grad_(whole), head).on(device)
+    source = pixels if whole else _cache_maps(network, pixels, rows, checkpoint.folder / "maps.npy")
+    places = rows if whole else np.arange(len(rows))
+
+    def trunk_maps(batch: Tensor) -> Tensor:
+        batch = batch.to(device, non_blocking=True)
+        return network.trunk_maps(batch) if whole else batch.float()
+
+    def sample(chosen: Tensor) -> Tensor:
+        drawn = places[np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[:DISCOVERY_IMAGES]]
+        return torch.cat([trunk_maps(batch) for batch in batches(source, [drawn[s] for s in spans(len(drawn), 32)])])
+
+    optimiser = _optimiser(network, settings.learning_rate)
+    first = checkpoint.restore(network, optimiser)
+    if not first:
+        with torch.no_grad():
+            for place, positive in enumerate(targets.T.bool()):
+                _initialise(head, place, sample(positive), sample(~positive))
+
+    steps = math.ceil(len(rows) / settings.batch_size)
+    for epoch in progress(range(first, settings.epochs), "Training"):
+        # Seeding by epoch makes a resumed run equal to an unbroken one.
+        rng = np.random.default_rng([settings.seed, epoch])
+        torch.manual_seed(int(rng.integers(2**62)))
+        groups = np.array_split(rng.permutation(len(rows)), steps)
+        total = torch.zeros((), device=device)
+        for step, (group, batch) in enumerate(zip(groups, batches(source, [places[g] for g in groups]), strict=True)):
+            _set_rates(optimiser, (epoch * steps + step + 0.5) / (settings.epochs * steps))
+            with mixed_precision(device):
+                loss = _loss(head, trunk_maps(batch), targets[group], settings.filter_weight / (epoch + 1))
+            loss.backward()
+            optimiser.step()
+            optimiser.zero_grad()
+            total += loss.detach()
+        logger.info("Epoch %d: loss %.4f", epoch + 1, total / steps)
+        if not total.isfinite():
+            raise InputError(f"Training diverged in epoch {epoch + 1}. Lower `cnn.train_cnn.learning_rate`.")
+        checkpoint.offer(network, optimiser, epoch + 1)
+    return network.eval()
+
+
+def batches(source: ArrayRows, groups: list[Any]) -> DataLoader:
+    """Read groups of rows as tensors. For a GPU, other processes read ahead into pinned memory."""
+    on_gpu = torch.cuda.is_available()
+    workers = min(4, torch.get_num_threads()) if on_gpu else 0
+    return DataLoader(source, None, sampler=groups, num_workers=workers, pin_memory=on_gpu)  # type: ignore[arg-type]
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Use bfloat16 on GPUs that have it in hardware; it needs no loss scaling."""
+    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+@torch.no_grad()
+def _cache_maps(network: Network, pixels: ArrayRows, rows: np.ndarray, path: Path) -> ArrayRows:
+    if not path.exists():
+        with array_file(path, (len(rows), network.trunk.cells**2, network.trunk.filters), np.float16) as append:
+            for crops in progress(batches(pixels, [rows[s] for s in spans(len(rows), 32)]), "Running the trunk"):
+                append(network.trunk_maps(crops.to(network.head.scale.device)).half().cpu().numpy())
+    return ArrayRows(path)
+
+
+def _initialise(head: Head, place: int, positives: Tensor, negatives: Tensor) -> None:
+    """Standardise the head's input and, for the recipe "parts", start one class's filters as detectors."""
+    if place == 0:
+        seen = head.inputs(torch.cat([positives, negatives]))
+        head.centre.copy_(seen.mean(dim=(0, 1)))
+        head.scale.copy_(INPUT_SCALE / ((seen - head.centre).square().mean().sqrt() + 1e-12))
+    if head.recipe == "parts":
+        own = slice(place, None, len(head.classes))
+        weights, biases = discover(head.inputs(positives), head.inputs(negatives), len(head.centre[own]), head.cells)
+        head.conv.weight[own] = 0
+        head.conv.weight[own, :, 1, 1] = weights
+        head.conv.bias[own] = biases  # type: ignore[index]
+
+
+def _loss(head: Head, trunk_maps: Tensor, targets: Tensor, filter_weight: float) -> Tensor:
+    top = head.top(trunk_maps)
+    loss = functional.binary_cross_entropy_with_logits(head.scores(head.pooled(top.masked)).float(), targets)
+    if head.recipe == "ordinary":
+        return loss
+    if FILTER_LOSS_SCALE:
+        loss = loss + filter_weight * FILTER_LOSS_SCALE * filter_loss(top.maps, head.diamonds)
+    others = 1 - targets[:, torch.arange(top.maps.shape[2]) % targets.shape[1]]
+    loss = loss + SILENCE * (top.maps.sum(dim=1) * others).mean()
+    strength = head.anywhere.weight.square().sum(0) + head.somewhere.view(-1, top.maps.shape[2], head.somewhere.shape[1]).square().sum((0, 2))
+    return loss + SPARSITY * (strength + 1e-12).sqrt().mean()
+
+
+def _optimiser(network: Network, rate: float) -> torch.optim.Optimizer:
+    head = network.head
+    groups = [
+        {"params": [*head.anywhere.parameters(), *head.rest.parameters()], "top": rate},
+        {"params": [head.somewhere], "top": rate * PLACE_RATE},
+        {"params": list(head.conv.parameters()), "top": rate * FILTER_RATE, "weight_decay": 0},
+        {"params": list(network.trunk.parameters()), "top": rate * TRUNK_RATE, "weight_decay": 0},
+    ]
+    return torch.optim.AdamW(groups, weight_decay=DECAY, fused=True)
+
+
+def _set_rates(optimiser: torch.optim.Optimizer, done: float) -> None:
+    """Warm up over the first tenth of training, then fall linearly to zero."""
+    for group in optimiser.param_groups:
+        group["lr"] = group["top"] * min(done / 0.1, (1 - done) / 0.9)
