@@ -1,0 +1,60 @@
+"""One engine for every method: extract candidates from a node table, let the method choose, measure the list."""
+
+import numpy as np
+
+from clearwood.rules import learners
+from clearwood.rules.covers import Target, cover, unpack
+from clearwood.rules.extraction import by_frequency, extract
+from clearwood.rules.forward import forward
+from clearwood.rules.pruning import prune
+from clearwood.rules.ruleset import RuleSet
+from clearwood.rules.selection import importance
+from clearwood.rules.weights import fit_additive
+from clearwood.trees.columns import Columns
+from clearwood.trees.nodes import NodeTable
+
+METHODS = ("forward", "intrees", "stel", "sirus", "rulefit", "node_harvest")
+COMMONEST = 3_000
+
+
+def learn(
+    method: str,
+    nodes: NodeTable,
+    columns: Columns,
+    matrix: np.ndarray,
+    target: Target,
+    *,
+    max_rules: int,
+    max_conditions: int,
+    seed: int,
+    smoothed: np.ndarray | None = None,
+) -> RuleSet:
+    """Return at most `max_rules` rules. "forward" chooses for `smoothed`, a forest's fit, if that is given."""
+    gaps = np.isnan(matrix).any(axis=0)
+    if method in ("intrees", "stel"):
+        candidates = extract(nodes, columns, gaps, max_conditions).distinct()
+        candidates, own_class = prune(candidates, matrix, target, decay="absolute" if target.is_class else "relative").distinct()
+        candidates = candidates.distinct() if method == "intrees" else candidates
+    else:
+        candidates, counts = by_frequency(extract(nodes, columns, gaps, max_conditions, prefixes=True))
+        candidates = candidates[: 30 * max_rules if method == "sirus" else COMMONEST]
+    covers, lengths = cover(candidates, matrix), candidates.lengths
+
+    match method:
+        case "forward":
+            pool = learners.distinct_splits(covers, len(target))
+            goal = target.values if smoothed is None else smoothed
+            chosen = pool[forward(covers[pool], counts[pool], lengths[pool], goal, max_rules)]
+            weights = fit_additive(unpack(covers[chosen], len(target)), target)
+        case "intrees":
+            chosen, weights = learners.intrees(covers, lengths, target, max_rules, seed)
+        case "stel":
+            # Without a floor that suits the cap, the list would be spent on tiny pure corners.
+            chosen, weights = learners.stel(covers, lengths, own_class, target, max_rules, max(0.01, 0.5 / (max_rules + 1)))
+        case "sirus":
+            chosen, weights = learners.sirus(covers, target, max_rules)
+        case "rulefit":
+            chosen, weights = learners.rulefit(covers, target, max_rules)
+        case "node_harvest":
+            chosen, weights = learners.node_harvest(covers, target, max_rules)
+    return RuleSet.of(columns, candidates[chosen], weights, importance(covers[chosen], target, seed), matrix, target)

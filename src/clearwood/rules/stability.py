@@ -1,0 +1,33 @@
+"""Compare lists of rules that were learnt on different rows or from different forests."""
+
+import itertools
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from clearwood.rules.conditions import Atom
+from clearwood.rules.ruleset import RuleSet
+
+
+def identities(rules: RuleSet, frame: pd.DataFrame, n_quantiles: int) -> set[Hashable]:
+    """Name each rule so that it keeps its name from fold to fold.
+
+    A threshold is named by the nearest quantile of the whole table, `frame`. A rule of one comparison and its
+    opposite part the rows alike, and share a name.
+    """
+    matrix = rules.columns.encode(frame)
+
+    def name(atom: Atom, alone: bool) -> Hashable:
+        if levels := rules.columns.levels[atom.column]:
+            inside = frozenset(levels[level] for level in atom.levels)
+            return atom.column, frozenset([inside, frozenset(levels) - inside]) if alone else inside
+        quantiles = np.nanquantile(matrix[:, atom.column], np.arange(1, n_quantiles) / n_quantiles)
+        return atom.column, None if alone else atom.test, int(np.abs(quantiles - atom.threshold).argmin())
+
+    return {frozenset(name(atom, len(condition) == 1) for atom in condition) for condition in rules.conditions}
+
+
+def stability(lists: Sequence[set[Hashable]]) -> float:
+    """Return the mean Dice overlap of every two lists."""
+    return float(np.mean([2 * len(a & b) / (len(a) + len(b)) if a or b else 1 for a, b in itertools.combinations(lists, 2)]))
