@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -24,16 +25,24 @@ def code_digest(source: Path) -> str:
     return hashlib.sha256("".join(sorted(hashes.values())).encode()).hexdigest()[:16]
 
 
-def data_digest(path: Path) -> str:
-    """Fingerprint a user's file by its bytes, or a folder by the names, sizes and times of its files.
+def data_digest(path: Path, memo: Path | None = None) -> str:
+    """Hash the bytes of a file, or the names and bytes of a folder's files.
 
-    Reading every photograph would make each run start slowly.
+    With a `memo` folder, files are read again only when a name, size or time has changed.
     """
-    if path.is_file():
-        with path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
-    listing = [(str(file.relative_to(path)), (s := file.stat()).st_size, s.st_mtime_ns) for file in walk(path)]
-    return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
+    files = {"": path} if path.is_file() else {file.relative_to(path).as_posix(): file for file in walk(path)}
+    listing = [(str(file.absolute()), (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for file in files.values()]
+    note = memo and memo / hashlib.sha256(repr(listing).encode()).hexdigest()
+    if note and note.exists() and len(known := note.read_text()) == 64:
+        return known
+    digest = hashlib.sha256()
+    for name, file in files.items():
+        with file.open("rb") as stream:
+            digest.update(os.fsencode(name) + hashlib.file_digest(stream, "sha256").digest())
+    if note:
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(digest.hexdigest())
+    return digest.hexdigest()
 
 
 def walk(folder: Path) -> Iterator[Path]:

@@ -4,36 +4,16 @@ import hashlib
 import logging
 import shutil
 import tarfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import requests
 
-from clearwood.digest import walk
+from clearwood.digest import data_digest
 from clearwood.errors import InputError
 from clearwood.parallel import progress
+from clearwood.published import Source
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Source:
-    """A published file.
-
-    Attributes
-    ----------
-    checksum
-        "algorithm:hex" of the file (torchvision publishes only the first digits), where its publisher or a public loader records one.
-    member
-        For a tar archive, the folder in it to keep; "" keeps all. None means a plain file.
-    contents
-        `contents_digest` of what is kept, for archives that their host compresses anew.
-    """
-
-    url: str
-    checksum: str | None = None
-    member: str | None = None
-    contents: str | None = None
 
 
 def fetch(source: Source, target: Path) -> None:
@@ -55,14 +35,6 @@ def fetch(source: Source, target: Path) -> None:
         partial.unlink()
         raise
     partial.unlink(missing_ok=True)
-
-
-def contents_digest(folder: Path) -> str:
-    """SHA-256 over the names and bytes of a folder's files."""
-    digest = hashlib.sha256()
-    for file in walk(folder):
-        digest.update(file.relative_to(folder).as_posix().encode() + file.read_bytes())
-    return digest.hexdigest()
 
 
 def _verify(url: str, actual: str, expected: str) -> None:
@@ -102,7 +74,7 @@ def _unpack(source: Source, archive: Path, target: Path) -> None:
             tar.extractall(scratch, members, filter="data")
         kept = scratch / (source.member or "")
         if source.contents:
-            _verify(source.url, contents_digest(kept), source.contents)
+            _verify(source.url, data_digest(kept), source.contents)
         shutil.rmtree(target, ignore_errors=True)
         kept.replace(target)
     except (tarfile.TarError, EOFError) as error:

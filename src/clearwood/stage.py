@@ -1,6 +1,7 @@
 """Turn a stage's function into a command line with a log."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,8 +10,16 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from clearwood.errors import InputError
+from clearwood.parallel import thread_count
 
 logger = logging.getLogger("clearwood")
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def threads() -> int:
+    """Return the number of threads that this stage was given."""
+    return int(os.environ[THREAD_VARIABLES[0]])
 
 
 def run(stage: Callable[..., None]) -> None:
@@ -26,7 +35,10 @@ def run(stage: Callable[..., None]) -> None:
     def launch(
         *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
         log: Annotated[Path | None, Parameter(help="File for the log, instead of the terminal.")] = None,
+        threads: Annotated[int | None, Parameter(help="Threads to use; all cores by default.")] = None,
     ) -> None:
+        # A stage imports its libraries only once it runs, so they all find these limits.
+        os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(thread_count(threads or -1))))
         _start_logging(name, log)
         try:
             app(tokens)

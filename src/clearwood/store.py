@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file
 from safetensors.numpy import save as serialise
 
 from clearwood.errors import InputError
@@ -35,10 +36,14 @@ def save(path: str | Path, kind: str, header: dict[str, Any], arrays: dict[str, 
 
 def load(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Return the header and arrays that `save` stored as `kind`."""
+    return load_header(path, kind), load_file(path)
+
+
+def load_header(path: str | Path, kind: str) -> dict[str, Any]:
     try:
         with safe_open(path, framework="numpy") as stored:
             header = json.loads((stored.metadata() or {}).get("clearwood", "{}"))
-            check_header(path, header, kind)
-            return header, {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
     except SafetensorError as error:
         raise InputError(f"{path} is damaged or is not a stored model ({error}). Write it again.") from error
+    check_header(path, header, kind)
+    return header

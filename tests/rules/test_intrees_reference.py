@@ -119,7 +119,7 @@ def test_stel(reference, name):
     chosen, weights = stel(cover(rules, case.matrix), rules.lengths, own_class, case.target, None)
     expected = case.table("stel")[:-1]
     assert list(rules[chosen]) == list(parse(expected["condition"], case.columns))
-    listed = RuleSet.of(case.columns, rules[chosen], weights, np.ones(len(chosen)), case.matrix, case.target)
+    listed = RuleSet.of(case.columns, rules[chosen], weights, case.matrix, case.target, 0)
     np.testing.assert_allclose([listed.freq, listed.err], [expected["freq"], expected["err"]], atol=1e-9)
     predicted = weights.predict(unpack(cover(rules[chosen], case.test), len(case.test))).argmax(axis=1)
     assert case.classes[predicted].tolist() == case.table("stel_pred_test")["pred"].tolist()

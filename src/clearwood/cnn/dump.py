@@ -38,7 +38,7 @@ def rationales_of(head: Head, top: Top, centres: np.ndarray) -> dict[str, Ration
     for name, score, gradient in zip(head.classes, scores.T, gradients, strict=True):
         tensors = score, x.sum(dim=1), gradient.mean(dim=1), (gradient * x).sum(dim=1), top.peak_value
         arrays = [tensor.detach().cpu().numpy() for tensor in tensors]
-        found[name] = Rationales(*arrays, centres[column].astype(np.float32), centres[row].astype(np.float32))
+        found[name] = Rationales(x.shape[1], *arrays, centres[column].astype(np.float32), centres[row].astype(np.float32))
     return found
 
 
@@ -60,7 +60,7 @@ def dump(network: Network, images: ImageSet, pixels: ArrayRows, rationales: Path
 
 
 @torch.no_grad()
-def remove_parts(head: Head, maps: ArrayRows, rows: np.ndarray, category: str, members: np.ndarray) -> np.ndarray:
+def score_falls(head: Head, maps: ArrayRows, rows: np.ndarray, category: str, members: np.ndarray) -> np.ndarray:
     """Return how far each image's score falls when a part's filters are zeroed: (rows, parts).
 
     `members` is (parts, filters), true where the filter belongs to the part.

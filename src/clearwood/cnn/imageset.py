@@ -46,6 +46,10 @@ class ImageSet:
     def classes(self) -> list[str]:
         return sorted(set(self.index["label"]) - {""})
 
+    def positives(self, category: str, train: bool) -> np.ndarray:
+        """Return the rows of a class's training or test images."""
+        return np.flatnonzero((self.index["label"] == category) & (self.index["train"] == train))
+
     def positions(self, names: list[str]) -> np.ndarray:
         """Return the landmarks of the given names: (images, names, 2)."""
         return self.landmarks[:, [self.landmark_names.index(name) for name in names]]

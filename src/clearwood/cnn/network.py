@@ -16,9 +16,9 @@ POOLS = {13: (3, 2), 17: (3, 3)}
 
 
 class Top(NamedTuple):
-    """The new layer's maps before and after masking, (images, cells * cells, filters), and their peaks."""
+    """The new layer's maps before the ReLU and after the mask, (images, cells * cells, filters), and their peaks."""
 
-    maps: Tensor
+    response: Tensor
     masked: Tensor
     peak: Tensor
     peak_value: Tensor
@@ -70,7 +70,7 @@ class Head(nn.Module):
         response = flat(self.conv(self._square(self.inputs(trunk_maps))))
         peak_value, peak = response.detach().max(dim=1)
         maps = response.relu()
-        return Top(maps, maps if self.recipe == "ordinary" else mask(maps, peak, self.diamonds), peak, peak_value)
+        return Top(response, maps if self.recipe == "ordinary" else mask(maps, peak, self.diamonds), peak, peak_value)
 
     def pooled(self, masked: Tensor) -> Tensor:
         """Return the input of the FC layers: the x of the decision-tree paper."""
@@ -79,6 +79,11 @@ class Head(nn.Module):
     def scores(self, pooled: Tensor) -> Tensor:
         """Return one logit per class."""
         return self.rest(self.anywhere(pooled.sum(dim=1)) + pooled.flatten(1) @ self.somewhere)
+
+    def reliance(self) -> Tensor:
+        """Return the length of each filter's weights in the first FC layer."""
+        by_place = self.somewhere.unflatten(0, (-1, len(self.centre))).square().sum(dim=(0, 2))
+        return (self.anywhere.weight.square().sum(dim=0) + by_place + 1e-12).sqrt()
 
     def _square(self, maps: Tensor) -> Tensor:
         return maps.unflatten(1, (self.cells, self.cells)).permute(0, 3, 1, 2)
@@ -98,7 +103,8 @@ class Network(nn.Module):
         return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def save(self, path: Path) -> None:
-        store.save(path, "a network", {"trunk": self.trunk.design, "head": self.head.design}, weights_of(self))
+        header = {"trunk": self.trunk.design, "head": self.head.design, "centres": self.trunk.centres}
+        store.save(path, "a network", header, weights_of(self))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

@@ -4,13 +4,39 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from clearwood.arrays import ArrayRows
 from clearwood.cnn.datasets.sample import MASK_SIDE
+from clearwood.cnn.imageset import ImageSet
 from clearwood.cnn.parts import Peaks, mean_where, nearest_landmark
+from clearwood.cnn.rationales import Rationales
 
 STRONGEST = 100
 ACTIVE_SHARE = 0.005
 FIELD_RADIUS = 1 / 7
 MIN_OVERLAP = 0.2
+
+
+def measure(images: ImageSet, category: str, dumped: Rationales, maps: ArrayRows, centres: list[float]) -> dict[str, float | None]:
+    """Return one class's row of `filters.csv`, on the test images. What the data set cannot tell is None."""
+    train, test = (images.positives(category, flag) for flag in (True, False))
+    own = slice(images.classes.index(category), None, len(images.classes))
+    before, peaks = (Peaks(found.position[:, own], found.value[:, own]) for found in (dumped[train].peaks, dumped[test].peaks))
+    right = (dumped.score > 0) == (images.index["label"] == category)
+    figures = {
+        "accuracy": right[~images.index["train"]].mean(),
+        "instability": instability(peaks, images.positions(images.stability)[test]),
+        "live": peaks.live.mean(),
+        "tracking": tracking(before, images.landmarks[train], peaks, images.landmarks[test]),
+        "part_interpretability": np.nan,
+        "rarest_part": np.nan,
+    }
+    if images.masks.size:
+        each = (maps[[row]][0, :, own] for row in test)
+        figures["part_interpretability"] = part_interpretability(each, len(test), images.masks[test], np.array(centres))
+    if images.parts and peaks.live.any():
+        owner = nearest_landmark(before, images.positions(images.parts)[train])[peaks.live]
+        figures["rarest_part"] = min(np.mean(owner == part) for part in range(len(images.parts)))
+    return {name: None if np.isnan(value) else float(value) for name, value in figures.items()}
 
 
 def instability(peaks: Peaks, landmarks: np.ndarray, strongest: int = STRONGEST) -> float:

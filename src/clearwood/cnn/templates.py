@@ -9,6 +9,9 @@ import torch
 from torch import Tensor
 
 BETA = 4
+SHARPNESS = 3.0
+FIRING_SHARE = 0.6
+"""The share of its class's images in which a filter is expected to see its part."""
 
 
 def templates(cells: int) -> Tensor:
@@ -31,3 +34,18 @@ def filter_loss(maps: Tensor, diamonds: Tensor) -> Tensor:
     given_template = (every @ maps.float()).log_softmax(dim=0)
     overall = given_template.logsumexp(dim=1, keepdim=True) - math.log(len(every))
     return -(given_template.exp() * (given_template - overall)).sum(dim=0).mean()
+
+
+def match_loss(response: Tensor, peak: Tensor, diamonds: Tensor, own: Tensor) -> Tensor:
+    """Return the loss of giving each map its target template, which is the published approximation in bounded form.
+
+    A filter's `response`, before its ReLU, is read as the log-odds of its part lying in a cell against being
+    absent. In images of its class, marked by `own`, (images, filters), the part should lie near the peak; in
+    the others it should be absent. A part is not always in view, so only the clearer of its images count.
+    """
+    odds = (SHARPNESS * response.float()).clamp(-30, 30).exp()
+    total, near = 1 + odds.sum(dim=1), mask(odds, peak, diamonds).sum(dim=1)
+    strength = near.detach().where(own, -1)
+    rank = strength.argsort(dim=0, descending=True).argsort(dim=0)
+    present = own & (rank < FIRING_SHARE * own.sum(dim=0))
+    return (total.log() * (present | ~own) - near.log() * present).mean()

@@ -17,7 +17,7 @@ from clearwood.cnn.checkpoint import Checkpoint
 from clearwood.cnn.discovery import discover
 from clearwood.cnn.imageset import ImageSet
 from clearwood.cnn.network import Head, Network, best_device
-from clearwood.cnn.templates import filter_loss
+from clearwood.cnn.templates import filter_loss, match_loss
 from clearwood.cnn.trunk import Trunk, weights_of
 from clearwood.digest import code_digest
 from clearwood.errors import InputError
@@ -27,12 +27,13 @@ logger = logging.getLogger(__name__)
 
 DISCOVERY_IMAGES = 400
 INPUT_SCALE = 1.0
-FILTER_RATE = 0.02
+FILTER_RATE = 0.2
 TRUNK_RATE = 0.01
 FILTER_LOSS_SCALE = 1.0
-SILENCE = 0.0
-SPARSITY = 0.0
-PLACE_RATE = 1.0
+SPARSITY = 0.5
+NOISE = 0.0
+SHARE = 0.6
+PLACE_RATE = 2.0
 DECAY = 0.05
 
 
@@ -142,16 +143,15 @@ def _initialise(head: Head, place: int, positives: Tensor, negatives: Tensor) ->
 
 
 def _loss(head: Head, trunk_maps: Tensor, targets: Tensor, filter_weight: float) -> Tensor:
-    top = head.top(trunk_maps)
+    import clearwood.cnn.templates as TT; TT.FIRING_SHARE = SHARE
+    top = head.top(trunk_maps * (torch.rand(len(trunk_maps), 1, trunk_maps.shape[2], device=trunk_maps.device) >= NOISE))
     loss = functional.binary_cross_entropy_with_logits(head.scores(head.pooled(top.masked)).float(), targets)
     if head.recipe == "ordinary":
         return loss
-    if FILTER_LOSS_SCALE:
-        loss = loss + filter_weight * FILTER_LOSS_SCALE * filter_loss(top.maps, head.diamonds)
-    others = 1 - targets[:, torch.arange(top.maps.shape[2]) % targets.shape[1]]
-    loss = loss + SILENCE * (top.maps.sum(dim=1) * others).mean()
-    strength = head.anywhere.weight.square().sum(0) + head.somewhere.view(-1, top.maps.shape[2], head.somewhere.shape[1]).square().sum((0, 2))
-    return loss + SPARSITY * (strength + 1e-12).sqrt().mean()
+    if head.recipe == "paper":
+        return loss + filter_weight * FILTER_LOSS_SCALE * filter_loss(top.response.relu(), head.diamonds)
+    own = targets[:, torch.arange(top.peak.shape[1]) % targets.shape[1]].bool()
+    return loss + filter_weight * match_loss(top.response, top.peak, head.diamonds, own) + SPARSITY * head.reliance().mean()
 
 
 def _optimiser(network: Network, rate: float) -> torch.optim.Optimizer:

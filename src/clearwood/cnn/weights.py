@@ -16,8 +16,9 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from clearwood.cnn.photos import SIDE
 from clearwood.cnn.trunk import Layer, Trunk
-from clearwood.downloads import Source, fetch
+from clearwood.downloads import fetch
 from clearwood.errors import InputError
+from clearwood.published import Source
 
 DEFAULT_SOURCES = {
     "alexnet": "torchvision",

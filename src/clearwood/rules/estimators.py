@@ -114,7 +114,8 @@ class _RuleSetEstimator(BaseEstimator):
         header, arrays = store.load(path, KIND)
         if (header["classes"] is not None) != issubclass(cls, ClassifierMixin):
             raise InputError(f"{path} is not a {cls.__name__}. Load it with the other rule set class.")
-        estimator = restore_inputs(cls, header)
+        names = header["columns"]["names"]  # The workflow stores bare rule sets, with no estimator's parameters.
+        estimator = restore_inputs(cls, {"parameters": {}, "features": len(names), "feature_names": names} | header)
         estimator.ruleset_ = RuleSet.from_stored(header, arrays)
         estimator._expose()
         return estimator
@@ -170,7 +171,7 @@ class _RuleSetEstimator(BaseEstimator):
             # Its trees hold only what the trend left over, so trees grown on its whole mean stand in for them.
             responses = forest.model_.mean(forest.model_.encode(frame)[0], self.n_jobs)[:, None]
         elif hasattr(forest, "model_"):
-            nodes, columns = forest.model_.nodes, forest.model_.columns
+            nodes, columns = forest.model_.plain_nodes(), forest.model_.columns
         elif forest is not None:
             nodes = read_sklearn(forest)
         matrix = columns.encode(frame)

@@ -4,7 +4,7 @@ import numpy as np
 
 from clearwood.rules.covers import Target, measure, overlaps
 
-FREQUENCY_WEIGHT = 0.04
+FREQUENCY_WEIGHT = 0.035
 LENGTH_WEIGHT = 0.1
 RIDGE = 1.0
 SWAP_ROUNDS = 2

@@ -8,7 +8,6 @@ from clearwood.rules.extraction import by_frequency, extract
 from clearwood.rules.forward import forward
 from clearwood.rules.pruning import prune
 from clearwood.rules.ruleset import RuleSet
-from clearwood.rules.selection import importance
 from clearwood.rules.weights import fit_additive
 from clearwood.trees.columns import Columns
 from clearwood.trees.nodes import NodeTable
@@ -57,4 +56,4 @@ def learn(
             chosen, weights = learners.rulefit(covers, target, max_rules)
         case "node_harvest":
             chosen, weights = learners.node_harvest(covers, target, max_rules)
-    return RuleSet.of(columns, candidates[chosen], weights, importance(covers[chosen], target, seed), matrix, target)
+    return RuleSet.of(columns, candidates[chosen], weights, matrix, target, seed)

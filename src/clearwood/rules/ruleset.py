@@ -1,13 +1,16 @@
 """A finished list of rules: it predicts, explains, prints and is stored. It does not import scikit-learn."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from clearwood import store
 from clearwood.rules.conditions import Conditions
 from clearwood.rules.covers import Target, cover, measure, unpack
+from clearwood.rules.selection import importance
 from clearwood.rules.weights import Weights
 from clearwood.rules.wording import describe, tidy
 from clearwood.trees.columns import Columns
@@ -30,20 +33,21 @@ class RuleSet:
 
     @classmethod
     def of(
-        cls, columns: Columns, conditions: Conditions, weights: Weights, importance: np.ndarray, matrix: np.ndarray, target: Target
+        cls, columns: Columns, conditions: Conditions, weights: Weights, matrix: np.ndarray, target: Target, seed: int
     ) -> Self:
         """Measure chosen rules and order them by importance. In an ordered list each is measured on the rows it takes."""
         conditions = tidy(conditions, matrix)
         covers = cover(conditions, matrix)
+        scores = importance(covers, target, seed)
         if weights.combine == "first":
             order = np.arange(len(covers))
             covers[1:] &= ~np.bitwise_or.accumulate(covers[:-1])
         else:
-            order = np.argsort(-importance, kind="stable")
+            order = np.argsort(-scores, kind="stable")
         votes = np.append(weights.votes[order], weights.votes[-1]) if len(weights.votes) else weights.votes
         ordered = Weights(weights.combine, weights.base, weights.effects[order], votes)
         count, mean, error = measure(covers[order], target)
-        return cls(columns, conditions[order], ordered, count / len(target), error, mean, importance[order])
+        return cls(columns, conditions[order], ordered, count / len(target), error, mean, scores[order])
 
     def fired(self, frame: pd.DataFrame) -> np.ndarray:
         """Return (rows, rules) of 0 and 1."""
@@ -79,6 +83,13 @@ class RuleSet:
         header |= {"columns": asdict(self.columns), "combine": self.weights.combine, "classes": self.classes}
         arrays |= {name: getattr(self.weights, name) for name in ("base", "effects", "votes")}
         return header, arrays | {name: getattr(self, name) for name in ("freq", "err", "mean", "importance")}
+
+    def save(self, path: Path) -> None:
+        store.save(path, KIND, *self.to_stored())
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls.from_stored(*store.load(path, KIND))
 
     @classmethod
     def from_stored(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:

@@ -12,6 +12,7 @@ from clearwood.trees.skeleton import Limits
 
 TREE_ROWS = 5_000
 NODE_SIZE = 5
+SMOOTHING = 0.75
 SMOOTHING_TREES = 100
 
 
@@ -22,8 +23,9 @@ def shallow_trees(cuts: Cuts, responses: np.ndarray, depth: int, seeds: np.ndarr
 
 
 def smooth(cuts: Cuts, matrix: np.ndarray, y: np.ndarray, seeds: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    """Return a full forest's fit of `y`, (rows, 1), which is `y` with much of its noise taken out."""
-    return shallow_trees(cuts, y, len(y), seeds[:SMOOTHING_TREES], n_jobs).predict(matrix, n_jobs)[:, None]
+    """Move `y`, (rows, 1), most of the way to a full forest's fit, which takes much of its noise out."""
+    fit = shallow_trees(cuts, y, len(y), seeds[:SMOOTHING_TREES], n_jobs).predict(matrix, n_jobs)[:, None]
+    return SMOOTHING * (fit + y.mean()) + (1 - SMOOTHING) * y
 
 
 def read_sklearn(forest: Any) -> NodeTable:

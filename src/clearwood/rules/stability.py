@@ -1,7 +1,7 @@
 """Compare lists of rules that were learnt on different rows or from different forests."""
 
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from clearwood.rules.conditions import Atom
 from clearwood.rules.ruleset import RuleSet
 
 
-def identities(rules: RuleSet, frame: pd.DataFrame, n_quantiles: int) -> set[Hashable]:
+def identities(rules: RuleSet, frame: pd.DataFrame, n_quantiles: int) -> set[str]:
     """Name each rule so that it keeps its name from fold to fold.
 
     A threshold is named by the nearest quantile of the whole table, `frame`. A rule of one comparison and its
@@ -18,16 +18,16 @@ def identities(rules: RuleSet, frame: pd.DataFrame, n_quantiles: int) -> set[Has
     """
     matrix = rules.columns.encode(frame)
 
-    def name(atom: Atom, alone: bool) -> Hashable:
+    def name(atom: Atom, alone: bool) -> str:
         if levels := rules.columns.levels[atom.column]:
-            inside = frozenset(levels[level] for level in atom.levels)
-            return atom.column, frozenset([inside, frozenset(levels) - inside]) if alone else inside
+            inside = sorted(levels[level] for level in atom.levels)
+            return repr((atom.column, min(inside, sorted(set(levels) - set(inside))) if alone else inside))
         quantiles = np.nanquantile(matrix[:, atom.column], np.arange(1, n_quantiles) / n_quantiles)
-        return atom.column, None if alone else atom.test, int(np.abs(quantiles - atom.threshold).argmin())
+        return repr((atom.column, alone or atom.test, int(np.abs(quantiles - atom.threshold).argmin())))
 
-    return {frozenset(name(atom, len(condition) == 1) for atom in condition) for condition in rules.conditions}
+    return {" & ".join(sorted(name(atom, len(condition) == 1) for atom in condition)) for condition in rules.conditions}
 
 
-def stability(lists: Sequence[set[Hashable]]) -> float:
+def stability(lists: Sequence[set[str]]) -> float:
     """Return the mean Dice overlap of every two lists."""
     return float(np.mean([2 * len(a & b) / (len(a) + len(b)) if a or b else 1 for a, b in itertools.combinations(lists, 2)]))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
@@ -18,6 +19,7 @@ from clearwood.parallel import single_threaded_blas
 from clearwood.spatial.covariance import MODELS, Covariance
 from clearwood.spatial.field import Field, Kriging
 from clearwood.spatial.fitting import Grower, Grown, covariance_design
+from clearwood.spatial.inspection import partial_dependence, permutation_importance
 from clearwood.spatial.likelihood import MAX_TERMS
 from clearwood.spatial.model import Model
 from clearwood.spatial.places import Places
@@ -121,8 +123,7 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         centre, scale = float(response.mean()), float(response.std()) or 1.0
         target = (response - centre) / scale
         field = Field(sites, self.covariance if len(coords) else None, self.lags, self.n_jobs)
-        predictors = [c for c in range(matrix.shape[1]) if self.coords_as_predictors or c not in places.columns]
-        trend, covariance, grown = self._fit_mean(matrix, target, columns, predictors, field)
+        trend, covariance, grown = self._fit_mean(matrix, target, columns, self._predictors(columns, places), field)
 
         left = target - trend.predict(matrix)
         kriging = None
@@ -150,6 +151,16 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         """Mark the rows that lie far outside the training data, in space or in a predictor."""
         check_is_fitted(self)
         return self.model_.outside(as_frame(self, X, fitting=False), self.n_jobs)
+
+    def importance(self, X: Any, y: Any) -> pd.Series:
+        """Return each column's permutation importance for the mean function. Give rows that `fit` did not see."""
+        check_is_fitted(self)
+        return permutation_importance(self.model_, as_frame(self, X, fitting=False), y, n_jobs=self.n_jobs)
+
+    def partial_dependence(self, X: Any, column: str) -> pd.Series:
+        """Return the mean function, averaged over `X`, along one column's quantiles or levels."""
+        check_is_fitted(self)
+        return partial_dependence(self.model_, as_frame(self, X, fitting=False), column, self.n_jobs)
 
     def save(self, path: str | Path) -> None:
         """Store the fitted forest as safetensors. The file holds the training sites and their residuals."""
@@ -188,6 +199,9 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         if not isinstance(wanted, Real) or not (wanted >= 1 if isinstance(wanted, Integral) else 0 < wanted <= 1):
             raise InputError(f"max_features is {wanted!r}. Give a number of columns, or a share from 0 to 1.")
 
+    def _predictors(self, columns: Columns, places: Places) -> list[int]:
+        return [column for column in range(len(columns.names)) if self.coords_as_predictors or column not in places.columns]
+
     def _fit_mean(
         self, matrix: np.ndarray, y: np.ndarray, columns: Columns, predictors: list[int], field: Field
     ) -> tuple[Trend, Covariance | None, Grown]:
@@ -212,6 +226,18 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         left = y - trend.predict(matrix)
         grown = grower.grow(left, seeds)
         return trend, covariance, grower.temper(grown, left) if self.trend == "auto" else grown
+
+
+def krige(fitted: GLSForestRegressor, X: Any, y: Any, new: Any) -> np.ndarray:
+    """Predict by a linear trend and kriging alone, as a rival of a forest that was `fitted` on the same rows."""
+    model, y = fitted.model_, np.asarray(y, float)
+    (matrix, sites), (new_matrix, new_sites) = model.encode(X), model.encode(new)
+    field = Field(sites, fitted.covariance or "exponential", fitted.lags, fitted.n_jobs)
+    trend = Trend.unfitted("linear", matrix, model.columns, fitted._predictors(model.columns, model.places))
+    covariance = field.estimate(y, covariance_design(trend, matrix, y))
+    assert covariance
+    trend = trend.fit(matrix, y, field.whitener(covariance))[0]
+    return trend.predict(new_matrix) + Kriging.of(field, y - trend.predict(matrix), covariance).predict(new_sites, fitted.n_jobs)[0]
 
 
 def _canonical_order(matrix: np.ndarray, y: np.ndarray, sites: np.ndarray) -> np.ndarray:

@@ -1,11 +1,14 @@
 """A fitted spatial model: what prediction needs and what is stored. It does not import scikit-learn."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from clearwood import store
 from clearwood.errors import InputError
 from clearwood.parallel import spans
 from clearwood.spatial.covariance import Covariance
@@ -81,12 +84,26 @@ class Model:
         matrix, sites = self.encode(frame)
         low, high = self.ranges + RANGE_MARGIN * np.ptp(self.ranges, axis=0) * [[-1], [1]]
         odd = ((matrix < low) | (matrix > high)) & (low < high) | np.isnan(matrix) & frame.notna().to_numpy()
-        if not self.kriging or len(known := np.unique(self.kriging.sites, axis=0)) < 2:
+        if not self.kriging:
             return odd.any(axis=1)
+        known = self.kriging.sites
+        return odd.any(axis=1) | (np.linalg.norm(known[nearest(known, sites, 1, n_jobs)[:, 0]] - sites, axis=1) > self._reach)
+
+    @cached_property
+    def _reach(self) -> float:
+        """Twice the distance within which nearly every training site has another."""
+        if not self.kriging or len(known := np.unique(self.kriging.sites, axis=0)) < 2:
+            return 0.0
         sample = np.arange(0, len(known), 1 + len(known) // 10_000)
-        spacing = np.linalg.norm(known[nearest_others(known, sample, 1, n_jobs)[:, 0]] - known[sample], axis=1)
-        distance = np.linalg.norm(known[nearest(known, sites, 1, n_jobs)[:, 0]] - sites, axis=1)
-        return odd.any(axis=1) | (distance > SPACING_MARGIN * np.quantile(spacing, 0.99))
+        spacing = np.linalg.norm(known[nearest_others(known, sample, 1)[:, 0]] - known[sample], axis=1)
+        return SPACING_MARGIN * float(np.quantile(spacing, 0.99))
+
+    def plain_nodes(self) -> NodeTable:
+        """Return the trees for reading rules, with longitudes as the training table wrote them."""
+        if self.places.seam is None:
+            return self.nodes
+        past = (self.nodes.feature == self.places.columns[0]) & (self.nodes.threshold > self.places.east)
+        return replace(self.nodes, threshold=self.nodes.threshold - 360 * past)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         header: dict[str, Any] = {name: asdict(getattr(self, name)) for name in ("columns", "places", "trend")}
@@ -96,6 +113,11 @@ class Model:
             header["kriging"] = {"mean": self.kriging.mean, "covariance": asdict(self.kriging.covariance)}
             arrays |= {"sites": self.kriging.sites, "residuals": self.kriging.residuals}
         return header, arrays
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read the model of a stored GLSForestRegressor."""
+        return cls.from_stored(*store.load(path, "a forest"))
 
     @classmethod
     def from_stored(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:

@@ -20,6 +20,8 @@ class Places:
     ----------
     seam
         For degrees, the longitude at which the circle is cut: the middle of the widest gap in the data.
+    east
+        The greatest longitude as written. Unwrapping moves the far side of the date line above it.
     origin, step
         For an autoregression, the first time and the time step.
     """
@@ -27,6 +29,7 @@ class Places:
     columns: list[int]
     names: list[str]
     seam: float | None = None
+    east: float = 0.0
     origin: float = 0.0
     step: float = 1.0
 
@@ -41,7 +44,7 @@ class Places:
             longitudes = np.sort(matrix[:, found[0]] % 360)
             gaps = np.diff(longitudes, append=longitudes[0] + 360)
             middle, highest = longitudes[gaps.argmax()] + gaps.max() / 2, matrix[:, found[0]].max()
-            places.seam = float(highest - (highest - middle) % 360)
+            places.seam, places.east = float(highest - (highest - middle) % 360), float(highest)
         if series:
             if len(found) != 1:
                 raise InputError('With covariance="ar", coords must name one column: the time.')

@@ -11,6 +11,7 @@ from clearwood.errors import InputError
 from clearwood.limits import MAX_LEVELS
 
 PRIOR_ROWS = 5
+LEAST_ROWS = 3
 
 
 @dataclass
@@ -24,8 +25,8 @@ class Columns:
     def of(cls, frame: pd.DataFrame, response: np.ndarray | None = None) -> Self:
         """Describe `frame`, with levels in order of their mean `response`, or else of their names.
 
-        In that order a threshold is as good as a search over sets of levels. The means are shrunk, which
-        keeps rare levels away from the ends.
+        In that order a threshold is as good as a search over sets of levels. The means are shrunk, and the
+        rarest levels get none, or a column of names would hand the trees the response itself.
         """
         names = [str(name) for name in frame.columns]
         if len(set(names)) < len(names):
@@ -43,7 +44,8 @@ class Columns:
                 )
             centred = np.zeros(len(frame)) if response is None else response - response.mean()
             totals = np.bincount(codes + 1, centred, len(found) + 1)[1:]
-            means = totals / (np.bincount(codes + 1, minlength=len(found) + 1)[1:] + PRIOR_ROWS)
+            counts = np.bincount(codes + 1, minlength=len(found) + 1)[1:]
+            means = np.where(counts >= LEAST_ROWS, totals / (counts + PRIOR_ROWS), 0)
             levels.append([level for _, level in sorted(zip(means.astype(np.float32), found, strict=True))])
         return cls(names, levels)
 

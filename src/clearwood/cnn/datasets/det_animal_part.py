@@ -14,7 +14,8 @@ LAYOUT = "a folder with WNID_obj/img/data.mat and part_truth/WNID/ for each cate
 
 
 def read(root: Path, category: str) -> Listing:
-    folder = require(root / f"{category}_obj/img", LAYOUT)
+    images = root / "detanimalpart" if (root / "detanimalpart").is_dir() else root
+    folder = require(images / f"{category}_obj/img", LAYOUT)
     truth = require(root / "part_truth" / category, LAYOUT)
     centres = {part: _centres(truth / name) for part, name in PART_FILES.items() if (truth / name).exists()}
     samples = []

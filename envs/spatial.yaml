@@ -1,0 +1,23 @@
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - geopandas
+  - jinja2
+  - lazy-loader
+  - matplotlib-base
+  - numba
+  - numpy>=2
+  - pandas>=3
+  - platformdirs
+  - pyarrow
+  - python-calamine
+  - rasterio
+  - requests
+  - safetensors
+  - scikit-learn>=1.8
+  - scipy
+  - threadpoolctl
+  - tqdm
+  - xopen
+  - pip
+  - pip: [cyclopts>=5, rdata>=1]

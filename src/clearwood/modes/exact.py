@@ -1,0 +1,97 @@
+"""The method `exact`: Ward's tree on the directions of g, with sparse modes fitted to true contributions."""
+
+import numpy as np
+
+from clearwood.modes.hierarchy import Hierarchy
+from clearwood.modes.modes import Modes, unit
+from clearwood.modes.ward import ward
+from clearwood.parallel import spans
+
+LIVE_SHARE = 0.1
+KEPT_MASS = 0.99
+KEPT_SHARE = 0.5
+SMALLEST_SHARE = 0.07
+REGROUPED = 40
+MOST_TOP_MODES = 8
+
+
+def grow(x: np.ndarray, g: np.ndarray, y: np.ndarray, top: int | None) -> tuple[Hierarchy, Modes]:
+    """Build the tree of the positive images. `top` modes hang from the root; None lets the data say."""
+    directions = unit(g)
+    merges, costs = ward(directions)
+    hierarchy, costs = _absorb_small(Hierarchy(len(x), merges, 1), costs, directions)
+    hierarchy.top = min(top, len(x)) if top else _natural_count(hierarchy, costs)
+    return hierarchy, fit_modes(hierarchy, x, g, y, np.arange(len(hierarchy.sizes)))
+
+
+def live_filters(x: np.ndarray) -> np.ndarray:
+    """Mark the filters that fire on at least a tenth of the positives `x`."""
+    return (x != 0).mean(axis=0) >= LIVE_SHARE
+
+
+def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray, nodes: np.ndarray) -> Modes:
+    """Fit the given nodes. A weight makes its filter's total contribution to the node's images come out right.
+
+    A node of several images keeps only its largest contributors, and its bias takes up the rest.
+    """
+    most = max(1, int(KEPT_SHARE * live_filters(x).sum()))
+    x, g, y = x[hierarchy.order], g[hierarchy.order], y[hierarchy.order]
+    running = [_running_sum(values) for values in (unit(g), x, g * x, np.abs(g * x), y)]
+    direction, weights = np.empty((2, len(nodes), x.shape[1]), np.float32)
+    bias = np.empty(len(nodes))
+    for block in spans(len(nodes), 2_000):
+        start, size = hierarchy.starts[nodes[block]], hierarchy.sizes[nodes[block]]
+        heading, activation, contribution, mass, score = (sums[start + size] - sums[start] for sums in running)
+        found = np.divide(contribution, activation, out=np.zeros_like(mass), where=activation != 0)
+        found[size > 1] *= _largest(mass[size > 1], most)
+        found[size == 1] = g[start[size == 1]]
+        direction[block], weights[block] = unit(heading), found
+        bias[block] = (score - (weights[block] * activation).sum(axis=1)) / size
+    return Modes(direction, weights, bias)
+
+
+def _running_sum(values: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.cumsum(values, axis=0, out=sums[1:])
+    return sums
+
+
+def _largest(mass: np.ndarray, most: int) -> np.ndarray:
+    order = np.argsort(-mass, axis=1)[:, :most]
+    ranked = np.take_along_axis(mass, order, axis=1)
+    kept = np.zeros(mass.shape, bool)
+    np.put_along_axis(kept, order, ranked.cumsum(axis=1) - ranked < KEPT_MASS * mass.sum(axis=1, keepdims=True), axis=1)
+    return kept
+
+
+def _absorb_small(hierarchy: Hierarchy, costs: np.ndarray, directions: np.ndarray) -> tuple[Hierarchy, np.ndarray]:
+    """Redo the last merges so that small clusters join their nearest first, and a few odd images make no top mode."""
+    n = hierarchy.leaves
+    nodes = hierarchy.cut(min(REGROUPED, n)).tolist()
+    merges, rises = hierarchy.merges[: n - len(nodes)].tolist(), costs[: n - len(nodes)].tolist()
+    size = hierarchy.sizes[nodes].astype(float)
+    centre = np.array([directions[hierarchy.members(node)].mean(axis=0) for node in nodes])
+    while len(nodes) > 1:
+        rise = ((centre[:, None] - centre) ** 2).sum(axis=2) / (1 / size + 1 / size[:, None])
+        np.fill_diagonal(rise, np.inf)
+        if (small := size < SMALLEST_SHARE * n).any():
+            rise[~small] = np.inf
+        a, b = divmod(int(rise.argmin()), len(nodes))
+        merges.append([nodes[a], nodes[b]])
+        rises.append(rise[a, b])
+        centre[a], size[a] = (size[a] * centre[a] + size[b] * centre[b]) / (size[a] + size[b]), size[a] + size[b]
+        nodes[a] = n + len(merges) - 1
+        del nodes[b]
+        centre, size = np.delete(centre, b, axis=0), np.delete(size, b)
+    return Hierarchy(n, np.array(merges, int).reshape(-1, 2), 1), np.array(rises)
+
+
+def _natural_count(hierarchy: Hierarchy, costs: np.ndarray) -> int:
+    """Return the count of substantial modes whose last parting is worth most, against the best parting still to make."""
+    n, best, count = hierarchy.leaves, 1.0, 1
+    for modes in range(2, min(MOST_TOP_MODES, n - 1) + 1):
+        if hierarchy.sizes[hierarchy.cut(modes)].min() < SMALLEST_SHARE * n:
+            break
+        if (ratio := costs[n - modes :].min() / (costs[: n - modes].max() + 1e-9 * n)) > best:
+            best, count = ratio, modes
+    return count

@@ -1,0 +1,34 @@
+"""A set of linear decision modes, and the routing of images to them."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from clearwood.parallel import spans
+
+
+class Modes(NamedTuple):
+    """Mode m scores x as `weights[m] @ x + bias[m]`. An image goes to the unit `direction` nearest its g."""
+
+    direction: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray
+
+    def take(self, nodes: np.ndarray) -> Self:
+        return type(self)(*(values[nodes] for values in self))
+
+    def route(self, g: np.ndarray) -> np.ndarray:
+        direction = self.direction.astype(float)
+        blocks = spans(len(g), max(1, 10_000_000 // len(direction)))
+        return np.concatenate([np.empty(0, int), *((g[rows] @ direction.T).argmax(axis=1) for rows in blocks)])
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale each vector to length one; a zero vector stays zero."""
+    return vectors / lengths(vectors)[..., None]
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    """Return each vector's length, with 1 for a zero vector."""
+    length = np.linalg.norm(vectors, axis=-1)
+    return np.where(length > 0, length, 1)

@@ -1,0 +1,201 @@
+"""The tree of decision modes as an estimator."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from clearwood import store
+from clearwood.errors import InputError
+from clearwood.modes import exact
+from clearwood.modes.hierarchy import Hierarchy
+from clearwood.modes.modes import Modes, lengths, unit
+from clearwood.modes.shares import describe_shares, part_matrix, signed_shares
+
+METHODS = ("paper", "exact")
+
+
+class ModeTree(BaseEstimator):
+    """A coarse-to-fine tree of the ways in which a network's filters add up to its score.
+
+    Throughout, `x` and `g` are (images, filters): activations, and the score's gradient by them.
+
+    Parameters
+    ----------
+    method
+        "paper" is Algorithm 1 of Zhang, Yang, Ma and Wu. "exact" is Ward's tree with sparse modes.
+    n_modes
+        The number of top modes of an "exact" tree; None chooses it from the data.
+
+    Attributes
+    ----------
+    hierarchy_ : Hierarchy
+        Node i is the i-th positive image for as long as there are any; merged nodes follow.
+    modes_ : Modes
+        Every node's direction, weights and bias.
+    top_ : ndarray
+        The root's children, largest first.
+    labels_ : ndarray
+        For each positive, the position in `top_` of the mode that holds it.
+    threshold_ : float
+        The predicted score above which the top modes call an image positive.
+    log_e_ : float or None
+        The objective that a "paper" tree reached.
+    """
+
+    def __init__(self, method: str = "exact", n_modes: int | None = None) -> None:
+        self.method = method
+        self.n_modes = n_modes
+
+    def fit(self, x: Any, g: Any, y: Any, positive: Any) -> Self:
+        """Learn from the scores `y` of all training images; `positive` marks those of the class."""
+        if self.method not in METHODS or not (self.n_modes is None or self.n_modes >= 1):
+            raise InputError(f"method must be one of {METHODS}, and n_modes at least 1 or None; got {self!r}.")
+        x, g, y = _checked(x, g, y)
+        positive = np.asarray(positive)
+        if positive.shape != y.shape or not np.isin(positive, (0, 1)).all() or not positive.any():
+            raise InputError("positive must hold one boolean per image, and at least one of them must be true.")
+        positive = positive.astype(bool)
+        if not any((x[row] * g[row]).any() for row in np.flatnonzero(positive)):
+            raise InputError(
+                "No filter adds anything to any positive's score, so there is nothing to explain. "
+                "The network has not learnt this class: train it again."
+            )
+        self.log_e_ = None
+        if self.method == "exact":
+            self.hierarchy_, self.modes_ = exact.grow(x[positive], g[positive], y[positive], self.n_modes)
+        else:
+            from clearwood.modes import paper  # Only this method needs numba, which is slow to import.
+
+            self.hierarchy_, self.modes_, self.log_e_ = paper.grow(x, g, y, positive)
+        self._expose()
+        self.threshold_ = self.threshold(x, g, y, self.modes_.take(self.top_))
+        return self
+
+    def route(self, g: Any) -> np.ndarray:
+        """Return each image's position in `top_`."""
+        check_is_fitted(self)
+        return self.modes_.take(self.top_).route(_checked(g, g, filters=self.n_features_in_)[1])
+
+    def predict(self, x: Any, g: Any) -> np.ndarray:
+        """Return the network's score as each image's top mode tells it."""
+        check_is_fitted(self)
+        x, g, _ = _checked(x, g, filters=self.n_features_in_)
+        return self.apply(x, g, self.modes_.take(self.top_))[2]
+
+    def apply(self, x: np.ndarray, g: np.ndarray, modes: Modes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each image's best of `modes`, its filters' contributions, and its score, in the network's units."""
+        chosen, units = modes.route(g), self.units(g)
+        contributions = modes.weights[chosen] * x * units[:, None]
+        return chosen, contributions, contributions.sum(axis=1) + modes.bias[chosen] * units
+
+    def units(self, g: np.ndarray) -> np.ndarray:
+        """Return what one unit of a mode's score is worth: "paper" divides each image by the length of its g."""
+        return lengths(g) if self.method == "paper" else np.ones(len(g))
+
+    def threshold(self, x: np.ndarray, g: np.ndarray, y: np.ndarray, modes: Modes) -> float:
+        """Return the score that `modes` give, on a line through the training images, where the network's is zero.
+
+        The paper names no threshold, so "paper" uses zero.
+        """
+        if self.method == "paper" or not y.min() < 0 < y.max():
+            return 0.0
+        return float(np.polyfit(y, self.apply(x, g, modes)[2], 1)[1])
+
+    def explain(self, x: Any, g: Any, y: Any, parts: Sequence[str], steps: int | None = None) -> pd.DataFrame:
+        """Follow each image from its top mode down to a leaf, or for `steps` steps. `parts` names each filter's part.
+
+        Returns
+        -------
+        A row per image and step: `image`, `step`, `node`, its `size`, the `predicted` score, what that leaves
+        `unexplained`, how `unusual` the image is (the share of the node's own images that fit it better), and
+        each part's signed share as `share of PART`.
+        """
+        check_is_fitted(self)
+        x, g, y = _checked(x, g, y, self.n_features_in_)
+        names, membership = part_matrix(parts, self.n_features_in_)
+        blocks = []
+        for step, node, images in self._descend(g, steps):
+            mode = self.modes_.take(np.array([node]))
+            _, contributions, predicted = self.apply(x[images], g[images], mode)
+            own = np.sort(self.modes_.direction[self.hierarchy_.members(node)] @ mode.direction[0])
+            unusual = 1 - np.searchsorted(own, unit(g[images]) @ mode.direction[0] + 1e-6) / len(own)
+            place = np.tile([step, node, len(own)], (len(images), 1))
+            shares = signed_shares(contributions @ membership)
+            blocks.append(np.column_stack([images, place, predicted, y[images] - predicted, unusual, shares]))
+        whole = ["image", "step", "node", "size"]
+        columns = [*whole, "predicted", "unexplained", "unusual", *(f"share of {name}" for name in names)]
+        table = pd.DataFrame(np.vstack(blocks), columns=columns).astype(dict.fromkeys(whole, int))
+        return table.sort_values(["image", "step"], ignore_index=True)
+
+    def describe(self, x: Any, g: Any, parts: Sequence[str], nodes: Any = None) -> pd.DataFrame:
+        """Describe the top modes, or the given nodes, by their parts. `x` and `g` are the training positives'."""
+        check_is_fitted(self)
+        x, g, _ = _checked(x, g, filters=self.n_features_in_)
+        if len(x) != self.hierarchy_.leaves:
+            raise InputError(f"describe needs the {self.hierarchy_.leaves} training positives, not {len(x)} images.")
+        names, membership = part_matrix(parts, self.n_features_in_)
+        nodes = self.top_ if nodes is None else np.asarray(nodes)
+        scaled = x * self.units(g)[:, None]
+        means = np.array([scaled[self.hierarchy_.members(node)].mean(axis=0) for node in nodes])
+        shares = signed_shares(self.modes_.weights[nodes] * means @ membership)
+        return pd.DataFrame(
+            {
+                "node": nodes,
+                "size": self.hierarchy_.sizes[nodes],
+                "filters": (self.modes_.weights[nodes] != 0).sum(axis=1),
+                "description": [describe_shares(names, row) for row in shares],
+            }
+            | {f"share of {name}": column for name, column in zip(names, shares.T, strict=True)}
+        )
+
+    def save(self, path: str | Path, **extras: np.ndarray) -> None:
+        """Store the tree as safetensors. `extras` come back from `load` as `extras_`."""
+        check_is_fitted(self)
+        shape = {"leaves": self.hierarchy_.leaves, "top": self.hierarchy_.top}
+        header = {"parameters": self.get_params(), "threshold": self.threshold_, "log_e": self.log_e_} | shape
+        store.save(path, "a tree", header, extras | self.modes_._asdict() | {"merges": self.hierarchy_.merges})
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        header, arrays = store.load(path, "a tree")
+        tree = cls(**header["parameters"])
+        tree.hierarchy_ = Hierarchy(header["leaves"], arrays.pop("merges"), header["top"])
+        tree.modes_ = Modes(*(arrays.pop(name) for name in Modes._fields))
+        tree.threshold_, tree.log_e_, tree.extras_ = header["threshold"], header["log_e"], arrays
+        tree._expose()
+        return tree
+
+    def _expose(self) -> None:
+        self.n_features_in_, self.top_ = self.modes_.weights.shape[1], self.hierarchy_.layer(2)
+        self.labels_ = np.empty(self.hierarchy_.leaves, int)
+        for place, node in enumerate(self.top_):
+            self.labels_[self.hierarchy_.members(node)] = place
+
+    def _descend(self, g: np.ndarray, steps: int | None) -> Iterator[tuple[int, int, np.ndarray]]:
+        """Yield each step and node of the parse trees (Equation 10), with the images that pass through it."""
+        waiting = [(1, self.top_, np.arange(len(g)))]
+        while waiting:
+            step, nodes, images = waiting.pop()
+            chosen = nodes[self.modes_.take(nodes).route(g[images])]
+            for node in np.unique(chosen).tolist():
+                yield step, node, images[chosen == node]
+                if node >= self.hierarchy_.leaves and step != steps:
+                    waiting.append((step + 1, self.hierarchy_.children(node), images[chosen == node]))
+
+
+def _checked(x: Any, g: Any, y: Any = None, filters: int | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    x, g = np.asarray(x, float), np.asarray(g, float)
+    y = np.zeros(x.shape[:1]) if y is None else np.asarray(y, float)
+    if x.ndim != 2 or not x.size or g.shape != x.shape or y.shape != x.shape[:1] or filters not in (None, x.shape[1]):
+        raise InputError(
+            f"x and g must both be (images, {filters or 'filters'}), and y (images,); got {x.shape}, {g.shape} and {y.shape}."
+        )
+    for name, values in {"x": x, "g": g, "y": y}.items():
+        if not (finite := np.isfinite(values)).all():
+            raise InputError(f"{name} is NaN or infinite for image {np.argwhere(~finite)[0, 0]}. Drop or correct it.")
+    return x, g, y

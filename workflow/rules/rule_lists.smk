@@ -1,0 +1,157 @@
+"""Rules from the spatial forests: the paper's inTrees job, one short list, and the comparison of methods."""
+
+
+rule extract_rules:
+    input:
+        stations=rules.prepare_table.output.stations,
+        forest=rules.fit_forest.output.forest,
+    output:
+        extracted=FOREST + "/extracted.safetensors",
+    log:
+        FOREST + "/logs/extract_rules.log",
+    benchmark:
+        FOREST + "/benchmarks/extract_rules.tsv"
+    conda:
+        "../../envs/spatial.yaml"
+    resources:
+        mem_mb=grows(1000, per_mb=2),
+        runtime=grows(5),
+    params:
+        stage=stage("extract_rules", SPATIAL["extract_rules"]),
+        files=files,
+    shell:
+        RUN
+
+
+rule prune_rules:
+    input:
+        extracted=rules.extract_rules.output.extracted,
+    output:
+        pruned=FOREST + "/pruned.safetensors",
+    log:
+        FOREST + "/logs/prune_rules.log",
+    benchmark:
+        FOREST + "/benchmarks/prune_rules.tsv"
+    conda:
+        "../../envs/spatial.yaml"
+    resources:
+        mem_mb=grows(1000, per_mb=50),
+        runtime=grows(5, per_mb=0.05),
+    params:
+        stage=stage("prune_rules", SPATIAL["prune_rules"]),
+        files=files,
+    shell:
+        RUN
+
+
+rule select_rules:
+    input:
+        pruned=rules.prune_rules.output.pruned,
+    output:
+        selected=FOREST + "/selected.safetensors",
+    log:
+        FOREST + "/logs/select_rules.log",
+    benchmark:
+        FOREST + "/benchmarks/select_rules.tsv"
+    conda:
+        "../../envs/spatial.yaml"
+    resources:
+        mem_mb=grows(1000, per_mb=50),
+        runtime=grows(5, per_mb=0.05),
+    params:
+        stage=stage("select_rules", SPATIAL["select_rules"] | SEED),
+        files=files,
+    shell:
+        RUN
+
+
+rule evaluate_rules:
+    input:
+        stations=rules.prepare_table.output.stations,
+        extracted=both(rules.extract_rules.output.extracted),
+        pruned=both(rules.prune_rules.output.pruned),
+        selected=both(rules.select_rules.output.selected),
+    output:
+        table2=multiext(TABLE + "/table2", *RULE_FORMATS),
+        table3=multiext(TABLE + "/table3", *RULE_FORMATS),
+        summary=TABLE + "/rules_summary.csv",
+    log:
+        TABLE + "/logs/evaluate_rules.log",
+    benchmark:
+        TABLE + "/benchmarks/evaluate_rules.tsv"
+    conda:
+        "../../envs/spatial.yaml"
+    resources:
+        mem_mb=grows(1000, per_mb=2),
+        runtime=grows(5),
+    params:
+        stage=stage("evaluate_rules"),
+        files=files,
+    shell:
+        RUN
+
+
+rule shorten_rules:
+    input:
+        stations=rules.prepare_table.output.stations,
+    output:
+        rules=TABLE + "/rules.safetensors",
+        table=multiext(TABLE + "/rules", *RULE_FORMATS),
+    log:
+        TABLE + "/logs/shorten_rules.log",
+    benchmark:
+        TABLE + "/benchmarks/shorten_rules.tsv"
+    conda:
+        "../../envs/spatial.yaml"
+    threads: threads_above(1)
+    resources:
+        mem_mb=grows(1000, per_mb=100),
+        runtime=grows(5, per_mb=0.2),
+    params:
+        stage=stage("shorten_rules", SPATIAL["shorten_rules"] | SEED),
+        files=files,
+    shell:
+        RUN
+
+
+rule compare_rules:
+    input:
+        stations=rules.prepare_table.output.stations,
+    output:
+        results=TABLE + "/folds/rules-{fold}.json",
+    log:
+        TABLE + "/logs/compare_rules.{fold}.log",
+    benchmark:
+        TABLE + "/benchmarks/compare_rules.{fold}.tsv"
+    conda:
+        "../../envs/spatial.yaml"
+    threads: threads_above(0.1)
+    resources:
+        mem_mb=grows(1000, per_mb=1000),
+        runtime=grows(10, per_mb=10),
+    params:
+        stage=stage("compare_rules", comparison_settings),
+        files=files,
+    shell:
+        RUN
+
+
+rule tabulate_comparison:
+    input:
+        results=expand(rules.compare_rules.output.results, fold=range(SPATIAL["compare_rules"]["folds"]), allow_missing=True),
+    output:
+        table=TABLE + "/rule_methods.csv",
+    log:
+        TABLE + "/logs/tabulate_comparison.log",
+    benchmark:
+        TABLE + "/benchmarks/tabulate_comparison.tsv"
+    conda:
+        "../../envs/spatial.yaml"
+    resources:
+        mem_mb=grows(1000),
+        runtime=grows(5),
+    params:
+        stage=stage("tabulate_comparison"),
+        files=files,
+    shell:
+        RUN

@@ -1,0 +1,69 @@
+"""Which tables and maps the config asks for, and the settings of each spatial stage."""
+
+SPATIAL = config["spatial"]
+STATION_SETS = {entry["name"]: entry for entry in SPATIAL["datasets"]}
+RULE_FORMATS = [".csv", ".md", ".tex"]
+PLACES = {"csv": "places", "tif": "layers"}
+
+TABLE = "results/spatial/{table}"
+FOREST = TABLE + "/{forest}"
+
+
+wildcard_constraints:
+    table=one_of(STATION_SETS),
+    forest=one_of(SPATIAL["fit_forest"]),
+    scheme="random|blocks",
+    fold=r"\d+",
+    format=one_of(PLACES),
+
+
+def both(path):
+    return expand(path, forest=["rf_gls", "rf"], allow_missing=True)
+
+
+def table_file(wildcards):
+    return [STATION_SETS[wildcards.table].get("path")]
+
+
+def table_settings(wildcards):
+    entry = STATION_SETS[wildcards.table]
+    own = {key: value for key, value in sorted(entry.items()) if key not in ("name", *PLACES.values())}
+    return own | {"path": location(entry), "units": [f"{name}={unit}" for name, unit in entry.get("units", {}).items()]} | SEED
+
+
+def forest_settings(wildcards):
+    return {"settings": SPATIAL["fit_forest"][wildcards.forest], "all_rows": wildcards.forest == "predictor"} | SEED
+
+
+def forests(*names):
+    """Return the forests' settings for a stage that grows its own number of trees."""
+    settings = {name: SPATIAL["fit_forest"][name].items() for name in names}
+    return {"forests": {name: {key: value for key, value in own if key != "n_estimators"} for name, own in settings.items()}}
+
+
+def validation_settings(wildcards):
+    fold = {"scheme": wildcards.scheme, "fold": wildcards.fold}
+    return SPATIAL["cross_validate"] | fold | forests("rf", "rf_gls", "predictor") | SEED
+
+
+def comparison_settings(wildcards):
+    return SPATIAL["compare_rules"] | {"fold": wildcards.fold} | forests("rf", "rf_gls") | SEED
+
+
+def places_files(wildcards):
+    entry = STATION_SETS[wildcards.table]
+    return [entry.get("places")] if wildcards.format == "csv" else list(entry.get("layers", {}).values())
+
+
+def places_settings(wildcards):
+    entry = STATION_SETS[wildcards.table]
+    if wildcards.format == "csv":
+        return SPATIAL["map_places"] | {"places": entry.get("places"), "decimal": entry.get("decimal")}
+    return SPATIAL["map_places"] | {"layer_names": list(entry.get("layers", {})), "layer_files": places_files(wildcards)}
+
+
+def spatial_results():
+    stages = rules.evaluate_forests, rules.evaluate_rules, rules.shorten_rules, rules.tabulate_validation, rules.tabulate_comparison
+    maps = [{"table": name, "format": suffix} for name, entry in STATION_SETS.items() for suffix, key in PLACES.items() if key in entry]
+    tables = [path.format(table=name) for name in STATION_SETS for one in stages for path in one.output]
+    return tables + for_each(maps, rules.map_places.output.mapped)
