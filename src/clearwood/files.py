@@ -62,7 +62,7 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
         frame.to_parquet(scratch, index=False)
 
 
-def write_csv(frame: pd.DataFrame, path: str | Path, digits: int | None = 6) -> None:
+def write_csv(frame: pd.DataFrame, path: str | Path, digits: int | None = 7) -> None:
     """Write a table in which no text can be taken for a spreadsheet formula.
 
     Numbers keep `digits` significant digits, or all of them for None.

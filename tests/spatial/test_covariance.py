@@ -9,7 +9,7 @@ from scipy.stats import multivariate_normal
 
 from clearwood.spatial.covariance import MODELS, Covariance, Neighbourhoods, whitener
 from clearwood.spatial.likelihood import Likelihood
-from clearwood.spatial.neighbours import embed, nearest, nearest_earlier, nearest_others
+from clearwood.spatial.neighbours import embed, nearest, nearest_earlier
 
 
 @given(st.integers(0, 10**6), st.integers(1, 300), st.integers(1, 16), st.booleans())
@@ -22,12 +22,6 @@ def test_earlier_neighbours_are_the_nearest(seed, n, count, repeats):
         chosen = found[row][found[row] >= 0]
         assert len(set(chosen) & set(order[:place])) == len(chosen)
         np.testing.assert_allclose(distance[row, chosen], np.sort(distance[row, order[:place]])[:count])
-
-
-def test_a_repeated_site_is_a_neighbour_but_the_row_itself_is_not():
-    sites = np.array([[0.0, 0], [0, 0], [0, 0], [5, 5]])
-    found = nearest_others(sites, np.arange(4), 2)
-    assert [set(row) for row in found[:3]] == [{1, 2}, {0, 2}, {0, 1}]
 
 
 @pytest.mark.parametrize("model", [model for model in MODELS if model != "ar"])

@@ -32,8 +32,9 @@ def cross_validate(
 
     from clearwood.files import write_parquet
     from clearwood.parallel import progress
+    from clearwood.spatial.rivals import rivals
     from clearwood.spatial.stations import Stations
-    from clearwood.spatial.validation import assign_folds, rivals
+    from clearwood.spatial.validation import assign_folds
 
     data, rows = Stations.load(stations), []
     for repeat in progress(range(repeats), "Repeats"):

@@ -10,7 +10,6 @@ import pandas as pd
 from clearwood.cnn.imageset import ImageSet
 from clearwood.cnn.naming import Parts
 from clearwood.cnn.rationales import Rationales
-from clearwood.modes.modes import unit
 from clearwood.modes.tree import ModeTree
 
 
@@ -47,14 +46,14 @@ class Study:
             "image": self.index["name"].to_numpy()[image],
             "images": np.where(self.index["train"], "train", "test")[image],
             "score": self.dumped.score[image],
-            "mode": self.tree.route(self.g)[image] + 1,
+            "mode": self.tree.route(self.x, self.g)[image] + 1,
         }
         return pd.concat([pd.DataFrame(about), table], axis=1).set_axis(image)
 
     def typical(self, node: int, count: int) -> np.ndarray:
         """Return the node's own images that lie nearest its direction."""
         members = self.train[self.tree.hierarchy_.members(node)]
-        return members[np.argsort(-unit(self.g[members]) @ self.tree.modes_.direction[node])[:count]]
+        return members[np.argsort(-self.tree.signatures(self.x[members], self.g[members]) @ self.tree.modes_.direction[node])[:count]]
 
     def sightings(self, image: int) -> dict[str, tuple[float, float]]:
         """Return, for each part that fires in an image, where its largest contributor peaks."""

@@ -1,4 +1,4 @@
-"""The method `exact`: Ward's tree on the directions of g, with sparse modes fitted to true contributions."""
+"""The method `exact`: Ward's tree on the images' signatures, with sparse modes fitted to true contributions."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from clearwood.modes.modes import Modes, unit
 from clearwood.modes.ward import ward
 from clearwood.parallel import spans
 
+GRADIENT_WEIGHT = 0.5
 LIVE_SHARE = 0.1
 KEPT_MASS = 0.99
 KEPT_SHARE = 0.5
@@ -17,11 +18,24 @@ MOST_TOP_MODES = 8
 
 def grow(x: np.ndarray, g: np.ndarray, y: np.ndarray, top: int | None) -> tuple[Hierarchy, Modes]:
     """Build the tree of the positive images. `top` modes hang from the root; None lets the data say."""
-    directions = unit(g)
+    directions = signature(x, g)
     merges, costs = ward(directions)
     hierarchy, costs = _absorb_small(Hierarchy(len(x), merges, 1), costs, directions)
     hierarchy.top = min(top, len(x)) if top else _natural_count(hierarchy, costs)
     return hierarchy, fit_modes(hierarchy, x, g, y, np.arange(len(hierarchy.sizes)))
+
+
+def signature(x: np.ndarray, g: np.ndarray) -> np.ndarray:
+    """Return the unit vectors by which images are grouped and routed: their contributions' roots, then their g.
+
+    g alone is much the same for all images, whichever parts they show. The root keeps a few strong filters
+    from deciding everything.
+    """
+    result = np.empty((len(x), 2 * x.shape[1]), np.float32)
+    for rows in spans(len(x), 2_000):
+        contribution = g[rows] * x[rows]
+        result[rows] = unit(np.hstack([unit(np.sign(contribution) * np.sqrt(np.abs(contribution))), GRADIENT_WEIGHT * unit(g[rows])]))
+    return result
 
 
 def live_filters(x: np.ndarray) -> np.ndarray:
@@ -35,16 +49,16 @@ def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray,
     A node of several images keeps only its largest contributors, and its bias takes up the rest.
     """
     most = max(1, int(KEPT_SHARE * live_filters(x).sum()))
-    x, g, y = x[hierarchy.order], g[hierarchy.order], y[hierarchy.order]
-    running = [_running_sum(values) for values in (unit(g), x, g * x, np.abs(g * x), y)]
-    direction, weights = np.empty((2, len(nodes), x.shape[1]), np.float32)
+    order = hierarchy.order
+    running = [_running_sum(values()[order]) for values in (lambda: signature(x, g), lambda: x, lambda: g * x, lambda: np.abs(g * x), lambda: y)]
+    direction, weights = (np.empty((len(nodes), width * x.shape[1]), np.float32) for width in (2, 1))
     bias = np.empty(len(nodes))
     for block in spans(len(nodes), 2_000):
         start, size = hierarchy.starts[nodes[block]], hierarchy.sizes[nodes[block]]
         heading, activation, contribution, mass, score = (sums[start + size] - sums[start] for sums in running)
         found = np.divide(contribution, activation, out=np.zeros_like(mass), where=activation != 0)
         found[size > 1] *= _largest(mass[size > 1], most)
-        found[size == 1] = g[start[size == 1]]
+        found[size == 1] = g[order[start[size == 1]]]
         direction[block], weights[block] = unit(heading), found
         bias[block] = (score - (weights[block] * activation).sum(axis=1)) / size
     return Modes(direction, weights, bias)

@@ -42,9 +42,9 @@ def fitness(estimate: np.ndarray, truth: np.ndarray) -> float:
     return float(np.divide(both, either, out=np.ones(len(both)), where=either > 0).mean())
 
 
-def score(tree: ModeTree, modes: Modes, threshold: float, split: Split, parts: dict[str, np.ndarray]) -> dict[str, float]:
-    """Return the paper's four metrics and ours. `parts` marks each part's filters, in the order of `falls`."""
-    chosen, contributions, predicted = tree.apply(split.x, split.g, modes)
+def score(tree: ModeTree, modes: Modes, applied: tuple[np.ndarray, ...], threshold: float, split: Split, parts: dict[str, np.ndarray]) -> dict[str, float]:
+    """Return the paper's four metrics and ours, for what `tree.apply` gave. `parts` marks each part's filters, in the order of `falls`."""
+    chosen, contributions, predicted = applied
     own, units = split.positive, tree.units(split.g)
     misses = {part: contributions[own] @ marks - fall for (part, marks), fall in zip(parts.items(), split.falls.T, strict=True)}
     typical = abs(split.y[own].mean()) or 1
@@ -65,13 +65,16 @@ def score(tree: ModeTree, modes: Modes, threshold: float, split: Split, parts: d
 def evaluate(tree: ModeTree, train: Split, test: Split, parts: dict[str, np.ndarray], seed: int) -> pd.DataFrame:
     """Score the tree's layers and cuts, and for "exact" the baselines too. A cut has an empty `layer`."""
     live = live_filters(train.x[train.positive])
+    splits = {"train": train, "test": test}
+    signatures = {images: tree.signatures(split.x, split.g) for images, split in splits.items()}
     rows = []
     for method, layer, modes in _views(tree, train, seed):
-        threshold = tree.threshold(train.x, train.g, train.y, modes)
+        applied = {images: tree.apply(split.x, split.g, modes, signatures[images]) for images, split in splits.items()}
+        threshold = tree.threshold(train.y, applied["train"][2])
         kept = (modes.weights[:, live] != 0).mean() if live.any() else 0.0
-        for images, split in {"train": train, "test": test}.items():
+        for images, split in splits.items():
             labels = {"method": method, "images": images, "layer": layer, "modes": len(modes.bias), "filters_kept": kept}
-            rows.append(labels | score(tree, modes, threshold, split, parts))
+            rows.append(labels | score(tree, modes, applied[images], threshold, split, parts))
     return pd.DataFrame(rows)
 
 

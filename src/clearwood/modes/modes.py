@@ -8,7 +8,7 @@ from clearwood.parallel import spans
 
 
 class Modes(NamedTuple):
-    """Mode m scores x as `weights[m] @ x + bias[m]`. An image goes to the unit `direction` nearest its g."""
+    """Mode m scores x as `weights[m] @ x + bias[m]`. An image goes to the unit `direction` nearest its signature."""
 
     direction: np.ndarray
     weights: np.ndarray
@@ -17,10 +17,10 @@ class Modes(NamedTuple):
     def take(self, nodes: np.ndarray) -> Self:
         return type(self)(*(values[nodes] for values in self))
 
-    def route(self, g: np.ndarray) -> np.ndarray:
+    def route(self, signatures: np.ndarray) -> np.ndarray:
         direction = self.direction.astype(float)
-        blocks = spans(len(g), max(1, 10_000_000 // len(direction)))
-        return np.concatenate([np.empty(0, int), *((g[rows] @ direction.T).argmax(axis=1) for rows in blocks)])
+        blocks = spans(len(signatures), max(1, 10_000_000 // len(direction)))
+        return np.concatenate([np.empty(0, int), *((signatures[rows] @ direction.T).argmax(axis=1) for rows in blocks)])
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from clearwood.modes import exact
 from clearwood.modes.hierarchy import Hierarchy
 from clearwood.modes.modes import Modes, lengths, unit
 from clearwood.modes.shares import describe_shares, part_matrix, signed_shares
+from clearwood.parallel import spans
 
 METHODS = ("paper", "exact")
 
@@ -73,38 +74,41 @@ class ModeTree(BaseEstimator):
 
             self.hierarchy_, self.modes_, self.log_e_ = paper.grow(x, g, y, positive)
         self._expose()
-        self.threshold_ = self.threshold(x, g, y, self.modes_.take(self.top_))
+        self.threshold_ = self.threshold(y, self.predict(x, g))
         return self
 
-    def route(self, g: Any) -> np.ndarray:
+    def route(self, x: Any, g: Any) -> np.ndarray:
         """Return each image's position in `top_`."""
         check_is_fitted(self)
-        return self.modes_.take(self.top_).route(_checked(g, g, filters=self.n_features_in_)[1])
+        return self.modes_.take(self.top_).route(self.signatures(*_checked(x, g, filters=self.n_features_in_)[:2]))
 
     def predict(self, x: Any, g: Any) -> np.ndarray:
         """Return the network's score as each image's top mode tells it."""
         check_is_fitted(self)
         x, g, _ = _checked(x, g, filters=self.n_features_in_)
-        return self.apply(x, g, self.modes_.take(self.top_))[2]
+        top = self.modes_.take(self.top_)
+        return np.concatenate([self.apply(x[rows], g[rows], top)[2] for rows in spans(len(x), 5_000)])
 
-    def apply(self, x: np.ndarray, g: np.ndarray, modes: Modes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def apply(self, x: np.ndarray, g: np.ndarray, modes: Modes, signatures: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each image's best of `modes`, its filters' contributions, and its score, in the network's units."""
-        chosen, units = modes.route(g), self.units(g)
+        chosen, units = modes.route(self.signatures(x, g) if signatures is None else signatures), self.units(g)
         contributions = modes.weights[chosen] * x * units[:, None]
         return chosen, contributions, contributions.sum(axis=1) + modes.bias[chosen] * units
+
+    def signatures(self, x: np.ndarray, g: np.ndarray) -> np.ndarray:
+        """Return the unit vectors by which images are routed; for "paper" that is g (Equation 10)."""
+        return unit(g) if self.method == "paper" else exact.signature(x, g)
 
     def units(self, g: np.ndarray) -> np.ndarray:
         """Return what one unit of a mode's score is worth: "paper" divides each image by the length of its g."""
         return lengths(g) if self.method == "paper" else np.ones(len(g))
 
-    def threshold(self, x: np.ndarray, g: np.ndarray, y: np.ndarray, modes: Modes) -> float:
-        """Return the score that `modes` give, on a line through the training images, where the network's is zero.
+    def threshold(self, y: np.ndarray, predicted: np.ndarray) -> float:
+        """Return the predicted score, on a line through the training images, where the network's is zero.
 
         The paper names no threshold, so "paper" uses zero.
         """
-        if self.method == "paper" or not y.min() < 0 < y.max():
-            return 0.0
-        return float(np.polyfit(y, self.apply(x, g, modes)[2], 1)[1])
+        return float(np.polyfit(y, predicted, 1)[1]) if self.method == "exact" and y.min() < 0 < y.max() else 0.0
 
     def explain(self, x: Any, g: Any, y: Any, parts: Sequence[str], steps: int | None = None) -> pd.DataFrame:
         """Follow each image from its top mode down to a leaf, or for `steps` steps. `parts` names each filter's part.
@@ -118,12 +122,12 @@ class ModeTree(BaseEstimator):
         check_is_fitted(self)
         x, g, y = _checked(x, g, y, self.n_features_in_)
         names, membership = part_matrix(parts, self.n_features_in_)
-        blocks = []
-        for step, node, images in self._descend(g, steps):
+        blocks, signatures = [], self.signatures(x, g)
+        for step, node, images in self._descend(signatures, steps):
             mode = self.modes_.take(np.array([node]))
-            _, contributions, predicted = self.apply(x[images], g[images], mode)
+            _, contributions, predicted = self.apply(x[images], g[images], mode, signatures[images])
             own = np.sort(self.modes_.direction[self.hierarchy_.members(node)] @ mode.direction[0])
-            unusual = 1 - np.searchsorted(own, unit(g[images]) @ mode.direction[0] + 1e-6) / len(own)
+            unusual = 1 - np.searchsorted(own, signatures[images] @ mode.direction[0] + 1e-6) / len(own)
             place = np.tile([step, node, len(own)], (len(images), 1))
             shares = signed_shares(contributions @ membership)
             blocks.append(np.column_stack([images, place, predicted, y[images] - predicted, unusual, shares]))
@@ -176,12 +180,12 @@ class ModeTree(BaseEstimator):
         for place, node in enumerate(self.top_):
             self.labels_[self.hierarchy_.members(node)] = place
 
-    def _descend(self, g: np.ndarray, steps: int | None) -> Iterator[tuple[int, int, np.ndarray]]:
+    def _descend(self, signatures: np.ndarray, steps: int | None) -> Iterator[tuple[int, int, np.ndarray]]:
         """Yield each step and node of the parse trees (Equation 10), with the images that pass through it."""
-        waiting = [(1, self.top_, np.arange(len(g)))]
+        waiting = [(1, self.top_, np.arange(len(signatures)))]
         while waiting:
             step, nodes, images = waiting.pop()
-            chosen = nodes[self.modes_.take(nodes).route(g[images])]
+            chosen = nodes[self.modes_.take(nodes).route(signatures[images])]
             for node in np.unique(chosen).tolist():
                 yield step, node, images[chosen == node]
                 if node >= self.hierarchy_.leaves and step != steps:

@@ -18,7 +18,7 @@ def write_rules(table: pd.DataFrame, path: str | Path) -> None:
     """Write a rule table in the format that the path's suffix names: .csv, .md or .tex."""
     match Path(path).suffix.lower():
         case ".csv":
-            write_csv(table, path, digits=None)
+            write_csv(table, path)
         case ".md":
             write_text(to_markdown(table), Path(path))
         case ".tex":

@@ -1,5 +1,7 @@
 """Published ways to choose and weight rules. Each takes the candidates' covers and returns (chosen, weights)."""
 
+import warnings
+
 import numpy as np
 from scipy.optimize import nnls
 
@@ -25,7 +27,8 @@ def intrees(covers: np.ndarray, lengths: np.ndarray, target: Target, max_rules: 
 def stel(covers: np.ndarray, lengths: np.ndarray, own_class: np.ndarray, target: Target, max_rules: int | None, min_freq: float = 0.01) -> Choice:
     """Deng's simplified tree ensemble learner: an ordered list, each time adding the least wrong rule on the rows left.
 
-    A rule is judged by `own_class`. For numbers it predicts the mean of the rows that it takes.
+    A rule is judged by `own_class`. For numbers it predicts the mean of the rows that it takes. Under a cap a rule
+    must take a fair share of the rows left, or the list would be spent on tiny pure corners.
     """
     everyone = pack(np.ones(len(target), bool))
     remaining = everyone
@@ -35,9 +38,11 @@ def stel(covers: np.ndarray, lengths: np.ndarray, own_class: np.ndarray, target:
         count, mean, error = measure(covers & remaining, target)
         if target.is_class:
             error = 1 - mean[np.arange(len(mean)), own_class]
-        error[count < max(min_freq * len(target), 1 if target.is_class else 2)] = np.inf
+        left = measure(remaining[None], target)
+        fair_share = left.count[0] / (max_rules - len(chosen) + 1) / (2 if target.is_class else 1) if max_rules else 0
+        error[count < max(min_freq * len(target), fair_share, 1 if target.is_class else 2)] = np.inf
         best = int(np.lexsort([lengths, -count, error])[0])
-        if not error[best] < measure(remaining[None], target).error[0]:
+        if not error[best] < left.error[0]:
             break
         chosen.append(best)
         outputs.append(mean[best])
@@ -72,6 +77,7 @@ def sirus(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
 
 def rulefit(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
     """Friedman and Popescu, without linear terms: the rules of the lasso path's last point with few enough, refitted."""
+    from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import lars_path_gram
 
     n = len(target)
@@ -81,7 +87,8 @@ def rulefit(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
     for link in (sums - np.outer(sizes, target.values.mean(axis=0))).T if len(pool) else ():
         # The path stops at an absolute penalty, so the response is first freed of its unit.
         scaled = link * n / (np.abs(link).max() or 1)
-        alphas, _, path = lars_path_gram(scaled, gram - np.outer(sizes, sizes) / n, n_samples=n, method="lasso", max_iter=6 * max_rules)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Rules are often collinear.
+            alphas, _, path = lars_path_gram(scaled, gram - np.outer(sizes, sizes) / n, n_samples=n, method="lasso", max_iter=6 * max_rules)
         last = np.flatnonzero((path != 0).sum(axis=0) <= max_rules)[-1]
         entered = np.maximum(entered, np.where(path[:, last] != 0, alphas[(path != 0).argmax(axis=1)], -np.inf))
     chosen = pool[np.argsort(-entered, kind="stable")[: min(max_rules, np.isfinite(entered).sum())]]

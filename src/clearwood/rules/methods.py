@@ -48,8 +48,7 @@ def learn(
         case "intrees":
             chosen, weights = learners.intrees(covers, lengths, target, max_rules, seed)
         case "stel":
-            # Without a floor that suits the cap, the list would be spent on tiny pure corners.
-            chosen, weights = learners.stel(covers, lengths, own_class, target, max_rules, max(0.01, 0.5 / (max_rules + 1)))
+            chosen, weights = learners.stel(covers, lengths, own_class, target, max_rules)
         case "sirus":
             chosen, weights = learners.sirus(covers, target, max_rules)
         case "rulefit":

@@ -8,7 +8,7 @@ from scipy.sparse import csc_array, eye_array
 
 from clearwood.spatial.covariance import Covariance, Neighbourhoods, whitener
 from clearwood.spatial.likelihood import Likelihood
-from clearwood.spatial.neighbours import nearest, nearest_earlier, nearest_others
+from clearwood.spatial.neighbours import nearest, nearest_earlier
 
 NEIGHBOURS = 15
 KRIGING_NEIGHBOURS = 30
@@ -58,13 +58,6 @@ class Kriging:
 
     def predict(self, targets: np.ndarray, n_jobs: int | None) -> tuple[np.ndarray, np.ndarray]:
         """Return the kriged residuals, and a new observation's deviation about them up to a common factor."""
-        return self._krige(targets, nearest(self.sites, targets, KRIGING_NEIGHBOURS, n_jobs), n_jobs)
-
-    def leave_out(self, rows: np.ndarray, n_jobs: int | None) -> tuple[np.ndarray, np.ndarray]:
-        """As `predict`, for training rows that are each kriged from the others."""
-        return self._krige(self.sites[rows], nearest_others(self.sites, rows, KRIGING_NEIGHBOURS, n_jobs), n_jobs)
-
-    def _krige(self, targets: np.ndarray, neighbours: np.ndarray, n_jobs: int | None) -> tuple[np.ndarray, np.ndarray]:
-        near = Neighbourhoods(self.sites, targets, neighbours)
+        near = Neighbourhoods(self.sites, targets, nearest(self.sites, targets, KRIGING_NEIGHBOURS, n_jobs))
         weights, left = near.solve(self.covariance, n_jobs)
         return self.mean + near.apply(weights, self.residuals), np.sqrt(left)

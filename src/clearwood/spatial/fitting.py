@@ -1,93 +1,113 @@
 """Fit the three layers of a spatial model in turn: a trend, a forest on what is left, and kriged residuals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array, eye_array
+from scipy.sparse import eye_array
 
-from clearwood.parallel import spans, thread_map
-from clearwood.spatial.grow import grow_gls
+from clearwood.parallel import thread_map
+from clearwood.spatial.covariance import Covariance
+from clearwood.spatial.field import Field, Kriging
+from clearwood.spatial.grower import Grower
 from clearwood.spatial.trend import Trend
-from clearwood.trees.cuts import Cuts
 from clearwood.trees.nodes import NodeTable
-from clearwood.trees.ordinary import grow_ordinary
-from clearwood.trees.sampling import resample
-from clearwood.trees.skeleton import Limits
 
-EXACT_WORK = 1e7
-"""The exact search is used while rows * (rows / node_size) ** 2, to which its time is proportional, is below this."""
-PILOT_ROWS = 60_000
+NO_TREND = Trend(None, [])
 NO_TREND_MARGIN = 0.95
+PILOT_ROWS = 40_000
+FOLDS = 5
+ENOUGH_ERRORS = 2_000
 
 
-class Grown(NamedTuple):
-    """A forest with its predictions for the training rows.
+class Layers(NamedTuple):
+    """`covariance` is the one under which the trees grew; their values already hold `weight`."""
 
-    `unseen` and `unseen_white` average only the trees that did not draw a row, before and after whitening.
-    They are NaN for a row that every tree drew.
-    """
-
+    trend: Trend
+    covariance: Covariance | None
     nodes: NodeTable
-    fitted: np.ndarray
-    unseen: np.ndarray
-    unseen_white: np.ndarray
+    weight: float
+    kriging: Kriging | None
 
 
-@dataclass
-class Grower:
-    """Grows forests on one table. `whitener` is None for an ordinary forest."""
+def fit_layers(grower: Grower, field: Field, y: np.ndarray, trends: list[Trend], auto: bool, seeds: np.ndarray) -> Layers:
+    """Fit with the best of `trends`. With `auto`, the data may also refuse the trend and shrink the forest."""
+    matrix, trend = grower.matrix, NO_TREND
+    if trends or not isinstance(field.model, str):
+        covariance = _covariance_about([*trends, trend][0], field, matrix, y)
+    else:
+        # The covariance is that of the errors, so what the predictors explain must come out of y first.
+        covariance = field.estimate(np.nan_to_num(_pilot_errors(grower, y)), np.ones(len(y)))
+    whitener = field.whitener(covariance)
+    grower = replace(grower, whitener=whitener if covariance else None)
+    if trends:
+        trend = min((unfitted.fit(matrix, y, whitener) for unfitted in trends), key=lambda fit: fit[1])[0]
+    if auto:
+        bare, detrended = (np.nansum(_pilot_errors(grower, left) ** 2) for left in (y, y - trend.predict(matrix)))
+        trend = NO_TREND if bare < NO_TREND_MARGIN * detrended else trend
 
-    matrix: np.ndarray
-    predictors: list[int]
-    cuts: Cuts
-    whitener: csc_array | None
-    limits: Limits
-    n_jobs: int | None
-
-    def grow(self, y: np.ndarray, seeds: np.ndarray) -> Grown:
-        n = len(y)
-        if self.whitener is None:
-            nodes = grow_ordinary(self.cuts, y[None], self.limits, seeds, n, self.n_jobs)
-        else:
-            exact = n * (n / self.limits.node_size) ** 2 <= EXACT_WORK
-            nodes = grow_gls(self.cuts, y, self.whitener, lambda seed: resample(seed, n, n), self.limits, seeds, exact, self.n_jobs)
-        nodes.feature = np.array([*self.predictors, -1], np.int32)[nodes.feature]
-
-        def add_up(trees: slice) -> np.ndarray:
-            sums = np.zeros((4, n))
-            for part in spans(trees.stop - trees.start, max(1, 200_000 // n)):
-                each = nodes.predict_each(self.matrix, nodes.roots[trees][part])
-                left_out = np.array([resample(seed, n, n) == 0 for seed in seeds[trees][part]])
-                for total, values in zip(sums, (each, left_out, each * left_out, self.whiten(each.T).T * left_out), strict=True):
-                    total += values.sum(axis=0)
-            return sums
-
-        total, count, unseen, white = sum(thread_map(add_up, spans(len(seeds), -(-len(seeds) // 8)), self.n_jobs), np.zeros((4, n)))
-        count[count == 0] = np.nan
-        return Grown(nodes, total / len(seeds), unseen / count, white / count)
-
-    def whiten(self, values: np.ndarray) -> np.ndarray:
-        return values if self.whitener is None else self.whitener @ values
-
-    def prefers_no_trend(self, y: np.ndarray, trend: Trend, seeds: np.ndarray) -> bool:
-        """Compare two small forests on the rows that their trees did not draw."""
-        seeds = seeds[: int(np.clip(PILOT_ROWS // len(y), 4, 30))]
-        bare, detrended = (
-            np.nansum((self.whiten(target) - self.grow(target, seeds).unseen_white) ** 2)
-            for target in (y, y - trend.predict(self.matrix))
-        )
-        return bool(bare < NO_TREND_MARGIN * detrended)
-
-    def temper(self, grown: Grown, y: np.ndarray) -> Grown:
-        """Shrink a forest, by half at most, as far as it fails on the rows that its trees did not draw."""
-        guess = np.nan_to_num(grown.unseen_white)
-        weight = float(np.clip(0.5 + 0.5 * (guess @ self.whiten(y)) / max(guess @ guess, 1e-300), 0.5, 1))
-        return Grown(replace(grown.nodes, value=weight * grown.nodes.value), *(weight * values for values in grown[1:]))
+    left = y - trend.predict(matrix)
+    nodes, weight = grower.grow(left, seeds), 1.0
+    if auto:
+        # Shrink the forest, by half at most, as far as it fails on the rows that its trees did not draw.
+        fitted, guess = np.nan_to_num(grower.judge(nodes, seeds))
+        weight = float(np.clip(0.5 + 0.5 * (guess @ grower.whiten(left)) / max(guess @ guess, 1e-300), 0.5, 1))
+    residuals = left - weight * (fitted if auto else nodes.predict(matrix, grower.n_jobs))
+    own = field.estimate(residuals, np.ones(len(y)))
+    return Layers(trend, covariance, replace(nodes, value=weight * nodes.value), weight, own and Kriging.of(field, residuals, own))
 
 
-def covariance_design(trend: Trend, matrix: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return the columns about which to estimate the covariance. Too many would fit the field itself."""
+def fit_kriging(field: Field, matrix: np.ndarray, y: np.ndarray, trend: Trend) -> tuple[Trend, Kriging]:
+    """Fit a trend and krige its residuals, with no forest between them."""
+    covariance = _covariance_about(trend, field, matrix, y)
+    assert covariance is not None
+    trend = trend.fit(matrix, y, field.whitener(covariance))[0]
+    return trend, Kriging.of(field, y - trend.predict(matrix), covariance)
+
+
+def held_out_errors(layers: Layers, grower: Grower, field: Field, y: np.ndarray, trends: list[Trend]) -> np.ndarray:
+    """Return the sorted sizes of cross-validated errors: of the mean alone, and with kriging per unit of spread.
+
+    Out-of-bag errors would be too small: an undrawn row still shapes a GLS tree, as its neighbours' neighbour.
+    Each fold refits only a few trees, in two halves whose disagreement shows what a full forest would gain.
+    """
+    n, trees = len(y), len(layers.nodes.roots)
+    fold = np.random.default_rng(0).permutation(n) % FOLDS
+    folds = min(FOLDS, -(-ENOUGH_ERRORS * FOLDS // n))
+    half = int(np.clip(trees // 40, 1, 6))
+    unfitted = next((trend for trend in trends if trend.kind == layers.trend.kind), None)
+
+    def errors_of(number: int) -> np.ndarray:
+        kept, held = np.flatnonzero(fold != number), np.flatnonzero(fold == number)[:: 1 + n // 50_000]
+        n_jobs = grower.n_jobs if folds == 1 else 1
+        part = Field(field.sites[kept], layers.covariance, field.lags, n_jobs)
+        whitener = part.whitener(layers.covariance)
+        trend = unfitted.fit(grower.matrix[kept], y[kept], whitener)[0] if unfitted else NO_TREND
+        left = y - trend.predict(grower.matrix)
+        small = replace(grower.on(kept), whitener=whitener if layers.covariance else None, n_jobs=n_jobs)
+        nodes = small.grow(left[kept], 2 * half * number + np.arange(2 * half))
+        halves = (replace(nodes, roots=roots).predict(grower.matrix, n_jobs) for roots in np.split(nodes.roots, 2))
+        residuals = left[:, None] - layers.weight * np.column_stack(list(halves))
+        if not layers.kriging:
+            return np.array([residuals[held]] * 2)
+        kriging = replace(layers.kriging, sites=part.sites, residuals=residuals[kept] - layers.kriging.mean)
+        kriged, spread = kriging.predict(field.sites[held], n_jobs)
+        return np.array([residuals[held], (residuals[held] - kriged) / spread[:, None]])
+
+    pairs = np.concatenate(thread_map(errors_of, range(folds), grower.n_jobs), axis=1)
+    errors = pairs.mean(axis=2)
+    luck = (np.diff(pairs)[..., 0] ** 2).mean(axis=1) / 4 * (1 - 2 * half / trees)
+    return np.sort(np.abs(errors), axis=1) * np.sqrt(np.maximum(1 - luck / ((errors**2).mean(axis=1) + 1e-300), 0.25))[:, None]
+
+
+def _pilot_errors(grower: Grower, y: np.ndarray) -> np.ndarray:
+    """Return a small forest's whitened out-of-bag errors."""
+    seeds = np.arange(np.clip(PILOT_ROWS // len(y), 8, 32))
+    return grower.whiten(y) - grower.judge(grower.grow(y, seeds), seeds).unseen
+
+
+def _covariance_about(trend: Trend, field: Field, matrix: np.ndarray, y: np.ndarray) -> Covariance | None:
     if len(trend.terms) < len(y) / 4:
-        return trend.design(matrix)
-    return np.column_stack([np.ones(len(y)), trend.fit(matrix, y, eye_array(len(y)))[0].predict(matrix)])
+        return field.estimate(y, trend.design(matrix))
+    # So many free terms would fit the field itself.
+    return field.estimate(y, np.column_stack([np.ones(len(y)), trend.fit(matrix, y, eye_array(len(y)))[0].predict(matrix)]))

@@ -17,8 +17,9 @@ from clearwood import store
 from clearwood.errors import InputError
 from clearwood.parallel import single_threaded_blas
 from clearwood.spatial.covariance import MODELS, Covariance
-from clearwood.spatial.field import Field, Kriging
-from clearwood.spatial.fitting import Grower, Grown, covariance_design
+from clearwood.spatial.field import Field
+from clearwood.spatial.fitting import fit_layers, held_out_errors
+from clearwood.spatial.grower import Grower
 from clearwood.spatial.inspection import partial_dependence, permutation_importance
 from clearwood.spatial.likelihood import MAX_TERMS
 from clearwood.spatial.model import Model
@@ -31,6 +32,7 @@ from clearwood.trees.skeleton import Limits
 from clearwood.trees.validation import as_frame, check_choice, check_counts, restore_inputs, stored_inputs, training_data
 
 LEAST_ROWS = 10
+TRENDS: dict[str | None, list[str]] = {"auto": ["linear", "ranks"], "linear": ["linear"], None: []}
 
 
 class GLSForestRegressor(RegressorMixin, BaseEstimator):
@@ -123,18 +125,15 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         centre, scale = float(response.mean()), float(response.std()) or 1.0
         target = (response - centre) / scale
         field = Field(sites, self.covariance if len(coords) else None, self.lags, self.n_jobs)
-        trend, covariance, grown = self._fit_mean(matrix, target, columns, self._predictors(columns, places), field)
-
-        left = target - trend.predict(matrix)
-        kriging = None
-        if residual_covariance := field.estimate(left - grown.fitted, np.ones(len(left))):
-            kriging = Kriging.of(field, left - grown.fitted, residual_covariance)
-        errors = _held_out_errors(left, grown, kriging, self.n_jobs)
+        grower = self._grower(matrix, columns, places)
+        trends = [Trend.unfitted(kind, matrix, columns, grower.predictors) for kind in TRENDS[self.trend]]
+        layers = fit_layers(grower, field, target, trends, self.trend == "auto", tree_seeds(self.random_state, self.n_estimators))
+        errors = held_out_errors(layers, grower, field, target, trends)
         ranges = np.array([np.fmin.reduce(matrix), np.fmax.reduce(matrix)])
-        self.model_ = Model(columns, places, centre, scale, trend, grown.nodes, kriging, errors, ranges)
-        if covariance and isinstance(self.covariance, str):
-            covariance = replace(covariance, variance=covariance.variance * scale**2)
-        self.covariance_, self.trend_ = covariance, trend.kind
+        self.model_ = Model(columns, places, centre, scale, layers.trend, layers.nodes, layers.kriging, errors, ranges)
+        self.covariance_, self.trend_ = layers.covariance, layers.trend.kind
+        if layers.covariance and isinstance(self.covariance, str):
+            self.covariance_ = replace(layers.covariance, variance=layers.covariance.variance * scale**2)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -192,64 +191,24 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         check_counts(self, n_estimators=1, node_size=1, lags=1)
         if self.n_quantiles is not None:
             check_counts(self, n_quantiles=2)
-        check_choice("trend", self.trend, ("auto", "linear", None))
+        check_choice("trend", self.trend, tuple(TRENDS))
         if not isinstance(self.covariance, Covariance):
             check_choice("covariance", self.covariance, (*MODELS, None))
         wanted = self.max_features
         if not isinstance(wanted, Real) or not (wanted >= 1 if isinstance(wanted, Integral) else 0 < wanted <= 1):
             raise InputError(f"max_features is {wanted!r}. Give a number of columns, or a share from 0 to 1.")
 
-    def _predictors(self, columns: Columns, places: Places) -> list[int]:
-        return [column for column in range(len(columns.names)) if self.coords_as_predictors or column not in places.columns]
-
-    def _fit_mean(
-        self, matrix: np.ndarray, y: np.ndarray, columns: Columns, predictors: list[int], field: Field
-    ) -> tuple[Trend, Covariance | None, Grown]:
+    def _grower(self, matrix: np.ndarray, columns: Columns, places: Places) -> Grower:
+        predictors = [column for column in range(len(columns.names)) if self.coords_as_predictors or column not in places.columns]
         if not predictors:
             raise InputError("X holds only coordinates. Add a predictor, or switch coords_as_predictors on.")
-        kinds = {"auto": ["linear", "ranks"], "linear": ["linear"], None: []}[self.trend]
-        candidates = [Trend.unfitted(kind, matrix, columns, predictors) for kind in kinds]
-        trend = no_trend = Trend(None, [])
-        covariance = field.estimate(y, covariance_design(candidates[0] if kinds else no_trend, matrix, y))
-        whitener = field.whitener(covariance)
-
         tried = self.max_features if isinstance(self.max_features, Integral) else np.ceil(self.max_features * len(predictors) - 1e-9)
-        limits = Limits(int(min(tried, len(predictors))), int(self.node_size), len(y))
+        limits = Limits(int(min(tried, len(predictors))), int(self.node_size), len(matrix))
         cuts = Cuts.of(matrix[:, predictors], self.n_quantiles, [columns.levels[column] for column in predictors])
-        grower = Grower(matrix, predictors, cuts, whitener if covariance else None, limits, self.n_jobs)
-        seeds = tree_seeds(self.random_state, self.n_estimators)
-
-        if candidates:
-            trend = min((candidate.fit(matrix, y, whitener) for candidate in candidates), key=lambda fit: fit[1])[0]
-        if self.trend == "auto" and grower.prefers_no_trend(y, trend, seeds):
-            trend = no_trend
-        left = y - trend.predict(matrix)
-        grown = grower.grow(left, seeds)
-        return trend, covariance, grower.temper(grown, left) if self.trend == "auto" else grown
-
-
-def krige(fitted: GLSForestRegressor, X: Any, y: Any, new: Any) -> np.ndarray:
-    """Predict by a linear trend and kriging alone, as a rival of a forest that was `fitted` on the same rows."""
-    model, y = fitted.model_, np.asarray(y, float)
-    (matrix, sites), (new_matrix, new_sites) = model.encode(X), model.encode(new)
-    field = Field(sites, fitted.covariance or "exponential", fitted.lags, fitted.n_jobs)
-    trend = Trend.unfitted("linear", matrix, model.columns, fitted._predictors(model.columns, model.places))
-    covariance = field.estimate(y, covariance_design(trend, matrix, y))
-    assert covariance
-    trend = trend.fit(matrix, y, field.whitener(covariance))[0]
-    return trend.predict(new_matrix) + Kriging.of(field, y - trend.predict(matrix), covariance).predict(new_sites, fitted.n_jobs)[0]
+        return Grower(matrix, predictors, cuts, limits, self.n_jobs)
 
 
 def _canonical_order(matrix: np.ndarray, y: np.ndarray, sites: np.ndarray) -> np.ndarray:
     """Order rows by their content alone. In a large table, near sites then go near each other in memory."""
     order = np.argsort(y) if len(np.unique(y)) == len(y) else np.lexsort([*matrix.T, y])
     return order[KDTree(sites[order]).indices] if sites.size and len(y) > MAX_TERMS else order
-
-
-def _held_out_errors(y: np.ndarray, grown: Grown, kriging: Kriging | None, n_jobs: int | None) -> np.ndarray:
-    """Predict rows from the trees that did not draw them, and krige them from the other rows."""
-    error = y - np.nan_to_num(grown.unseen)
-    rows = np.flatnonzero(~np.isnan(grown.unseen))
-    rows = rows[:: 1 + len(rows) // 10_000] if len(rows) else np.arange(len(y))
-    kriged, spread = kriging.leave_out(rows, n_jobs) if kriging else (0.0, 1.0)
-    return np.sort(np.abs([error[rows], (error[rows] - kriged) / spread]), axis=1)

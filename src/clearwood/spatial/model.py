@@ -13,7 +13,7 @@ from clearwood.errors import InputError
 from clearwood.parallel import spans
 from clearwood.spatial.covariance import Covariance
 from clearwood.spatial.field import Kriging
-from clearwood.spatial.neighbours import nearest, nearest_others
+from clearwood.spatial.neighbours import nearest
 from clearwood.spatial.places import Places
 from clearwood.spatial.trend import Term, Trend
 from clearwood.trees.columns import Columns
@@ -95,7 +95,7 @@ class Model:
         if not self.kriging or len(known := np.unique(self.kriging.sites, axis=0)) < 2:
             return 0.0
         sample = np.arange(0, len(known), 1 + len(known) // 10_000)
-        spacing = np.linalg.norm(known[nearest_others(known, sample, 1)[:, 0]] - known[sample], axis=1)
+        spacing = np.linalg.norm(known[nearest(known, known[sample], 2)[:, 1]] - known[sample], axis=1)
         return SPACING_MARGIN * float(np.quantile(spacing, 0.99))
 
     def plain_nodes(self) -> NodeTable:

@@ -38,12 +38,6 @@ def nearest(sites: np.ndarray, targets: np.ndarray, count: int, n_jobs: int | No
     return KDTree(sites).query(targets, list(ranks), workers=thread_count(n_jobs))[1].astype(np.int32)
 
 
-def nearest_others(sites: np.ndarray, rows: np.ndarray, count: int, n_jobs: int | None = None) -> np.ndarray:
-    """Return the nearest sites of the given rows, each without itself."""
-    found = nearest(sites, sites[rows], count + 1, n_jobs)
-    return np.take_along_axis(found, np.argsort(found == rows[:, None], axis=1, kind="stable")[:, :-1], axis=1)
-
-
 def nearest_earlier(sites: np.ndarray, order: np.ndarray, count: int, n_jobs: int | None = None) -> np.ndarray:
     """Return each site's nearest sites among those before it in `order`, padded with -1."""
     result = np.full((len(sites), count), -1, np.int32)

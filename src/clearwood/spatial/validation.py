@@ -27,23 +27,6 @@ def assign_folds(stations: Stations, scheme: str, folds: int, seed: int) -> np.n
     return (rng.permutation(group.max() + 1) % folds)[group][site]
 
 
-def rivals(stations: Stations, settings: dict[str, dict[str, Any]], train: np.ndarray, **common: Any) -> pd.DataFrame:
-    """Fit each rival on the rows `train`, and predict the others. `settings` has "rf", "rf_gls" and "predictor"."""
-    from clearwood.spatial.forest import GLSForestRegressor, krige
-
-    X, y, new = stations.X[train], stations.y[train], stations.X[~train]
-    forests = {name: GLSForestRegressor(**stations.spatial | own | common).fit(X, y) for name, own in settings.items()}
-    return pd.DataFrame(
-        {
-            "RF": forests["rf"].predict(new),
-            "RF-GLS": forests["rf_gls"].set_params(kriging=False).predict(new),
-            "RF-GLS + kriging": forests["rf_gls"].set_params(kriging=True).predict(new),
-            "kriging": krige(forests["predictor"], X, y, new),
-            "default predictor": forests["predictor"].predict(new),
-        }
-    )
-
-
 def accuracy(observed: Any, predicted: Any) -> dict[str, float]:
     """Return the RMSE and the variance explained in per cent, which the paper bases on the divisor n - 1."""
     error, variance = np.mean((np.asarray(observed) - np.asarray(predicted)) ** 2), np.var(np.asarray(observed), ddof=1)
