@@ -16,7 +16,7 @@ cnn:
   train_cnn:
     recipe: parts # or paper: both masks, a random start and the filter loss as published
     layers: auto # all on a GPU, head on a CPU
-    epochs: 4
+    epochs: null # enough for 80 steps, and at least 3
     batch_size: 32
     learning_rate: 0.002
     filter_weight: 1.0

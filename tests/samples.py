@@ -10,6 +10,7 @@ def planted_modes(seed, count, filters=32, modes=3):
     mode, positive = np.arange(2 * count) % modes, np.arange(2 * count) < count
     g = rng.gamma(0.7, size=(modes, filters))[mode] * rng.lognormal(0, 0.15, (2 * count, filters))
     x = rng.gamma(4, 0.25, (2 * count, filters)) * np.where(positive, 1, 0.05)[:, None]
+    x *= rng.random(x.shape) < 0.9
     return x, g, (g * x).sum(axis=1) - 0.1 * filters, positive, mode[:count]
 
 

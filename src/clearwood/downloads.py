@@ -73,6 +73,8 @@ def _unpack(source: Source, archive: Path, target: Path) -> None:
             members = (m for m in tar if m.name.removeprefix("./").startswith(source.member or ""))
             tar.extractall(scratch, members, filter="data")
         kept = scratch / (source.member or "")
+        if not kept.is_dir():
+            raise tarfile.TarError(f"it has no folder {source.member}")
         if source.contents:
             _verify(source.url, data_digest(kept), source.contents)
         shutil.rmtree(target, ignore_errors=True)

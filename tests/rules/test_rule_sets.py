@@ -151,7 +151,7 @@ def test_the_default_is_steadier_than_rulefit_and_better_than_sirus(data):
         method: [rules(method=method, n_estimators=2_000).fit(X[X.index % 5 != fold], y[X.index % 5 != fold]) for fold in range(5)]
         for method in ("forward", "sirus", "rulefit")
     }
-    steady = {method: stability([identities(one.ruleset_, X, 10) for one in found]) for method, found in lists.items()}
+    steady = {method: stability([identities(one.ruleset_.conditions, one.ruleset_.columns, X, 10) for one in found]) for method, found in lists.items()}
     error = {method: np.mean([rmse(truth, one.predict(new)) for one in found]) for method, found in lists.items()}
     assert steady["forward"] > steady["rulefit"]
     assert error["forward"] < 0.95 * error["sirus"]

@@ -60,7 +60,7 @@ rule train_cnn:
     threads: 8
     resources:
         mem_mb=grows(4000 + 2 * CNN["train_cnn"]["hidden"]),
-        runtime=grows(15, per_mb=0.05 + 0.01 * CNN["train_cnn"]["epochs"]),
+        runtime=grows(15, per_mb=0.05 + 0.01 * (CNN["train_cnn"]["epochs"] or 5)),
     params:
         stage=stage("train_cnn", training_settings),
         files=files,

@@ -21,7 +21,7 @@ properties:
         properties:
           recipe: { enum: [parts, paper] }
           layers: { enum: [auto, all, head] }
-          epochs: { $ref: "#/$defs/count" }
+          epochs: { type: [integer, "null"], minimum: 1 }
           batch_size: { $ref: "#/$defs/several" }
           learning_rate: { type: number, exclusiveMinimum: 0 }
           filter_weight: { type: number, minimum: 0 }

@@ -47,7 +47,8 @@ def compare_rules(
         forest = GLSForestRegressor(**settings, n_jobs=stage.threads(), random_state=seed).fit(X, y)
         for method in methods:
             rules = RuleSetRegressor(forest, method=method, max_rules=max_rules, n_quantiles=count, random_state=seed).fit(X, y)
-            scores = fold_result(data.y[held].to_numpy(), forest.predict(new), rules.predict(new), identities(rules.ruleset_, data.X, count))
+            names = identities(rules.ruleset_.conditions, rules.ruleset_.columns, data.X, count)
+            scores = fold_result(data.y[held].to_numpy(), forest.predict(new), rules.predict(new), names)
             rows.append({"n_quantiles": count, "method": method, "forest": label, "fold": fold} | scores)
     write_json(rows, results)
 

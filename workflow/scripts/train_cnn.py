@@ -13,7 +13,7 @@ def train_cnn(
     network: Path,
     recipe: Literal["parts", "paper", "ordinary"] = "parts",
     layers: Literal["auto", "all", "head"] = "auto",
-    epochs: int = 4,
+    epochs: int | None = None,
     batch_size: int = 32,
     learning_rate: float = 0.002,
     filter_weight: float = 1.0,
@@ -31,6 +31,8 @@ def train_cnn(
         "parts" starts filters as part detectors; "paper" has both masks and the loss as published; "ordinary" neither.
     layers
         What to train. "auto" is all layers on a GPU, and the head on a CPU.
+    epochs
+        By default enough for 80 steps, and at least 3.
     filter_weight
         The weight of the filter loss in the first epoch; it falls as 1 / epoch.
     hidden

@@ -8,8 +8,6 @@ parts, and do not sit where many chosen ones already do.
 import torch
 from torch import Tensor
 
-from clearwood.cnn.templates import FIRING_SHARE
-
 CANDIDATES_PER_FILTER = 3
 ROUNDS = 9
 RIDGE = 4.0
@@ -17,6 +15,7 @@ STEADINESS_WEIGHT = 0.1
 CROWDING_WEIGHT = 0.45
 SAME_PLACE = 0.11
 OTHER_PLACE = 0.24
+FIRING_SHARE = 0.6
 FALSE_FIRING_SHARE = 0.1
 
 

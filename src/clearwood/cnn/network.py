@@ -52,6 +52,8 @@ class Head(nn.Module):
         # The first FC layer's weight is a part shared by all places plus a part for each place. That spans
         # the same functions, but needs far fewer images to learn that a part counts wherever it is.
         self.anywhere = nn.Linear(filters, hidden)
+        # Units that start switched on seldom flip between similar images, whose gradients then agree.
+        nn.init.constant_(self.anywhere.bias, 3.0)
         places = self.pool(torch.zeros(1, cells, cells)).numel()
         self.somewhere = nn.Parameter(torch.zeros(places * filters, hidden))
         self.rest = nn.Sequential(

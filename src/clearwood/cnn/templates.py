@@ -10,8 +10,8 @@ from torch import Tensor
 
 BETA = 4
 SHARPNESS = 3.0
-FIRING_SHARE = 0.6
-"""The share of its class's images in which a filter is expected to see its part."""
+PRESENT_SHARE = 0.5
+ABSENT_SHARE = 0.15
 
 
 def templates(cells: int) -> Tensor:
@@ -40,12 +40,11 @@ def match_loss(response: Tensor, peak: Tensor, diamonds: Tensor, own: Tensor) ->
     """Return the loss of giving each map its target template, which is the published approximation in bounded form.
 
     A filter's `response`, before its ReLU, is read as the log-odds of its part lying in a cell against being
-    absent. In images of its class, marked by `own`, (images, filters), the part should lie near the peak; in
-    the others it should be absent. A part is not always in view, so only the clearer of its images count.
+    absent. `own`, (images, filters), marks the images of its class. In the clearer of those the part should lie
+    near the peak. In the least clear, where it may be out of view, and in all other images it should be absent.
     """
     odds = (SHARPNESS * response.float()).clamp(-30, 30).exp()
     total, near = 1 + odds.sum(dim=1), mask(odds, peak, diamonds).sum(dim=1)
-    strength = near.detach().where(own, -1)
-    rank = strength.argsort(dim=0, descending=True).argsort(dim=0)
-    present = own & (rank < FIRING_SHARE * own.sum(dim=0))
-    return (total.log() * (present | ~own) - near.log() * present).mean()
+    rank = near.detach().where(own, -1).argsort(dim=0, descending=True).argsort(dim=0) / own.sum(dim=0)
+    present, absent = own & (rank < PRESENT_SHARE), ~own | (rank >= 1 - ABSENT_SHARE)
+    return (total.log() * (present | absent) - near.log() * present).mean()

@@ -26,15 +26,14 @@ from clearwood.parallel import progress, spans
 logger = logging.getLogger(__name__)
 
 DISCOVERY_IMAGES = 400
-INPUT_SCALE = 1.0
-FILTER_RATE = 0.2
-TRUNK_RATE = 0.01
-FILTER_LOSS_SCALE = 1.0
-SPARSITY = 0.5
-NOISE = 0.0
-SHARE = 0.6
-PLACE_RATE = 2.0
-DECAY = 0.05
+LEAST_STEPS = 80
+RATES = {"somewhere": 2.0, "conv": 0.3, "trunk": 0.01}
+"""Multiples of the learning rate. The new filters and the trunk start well, and should move little."""
+WEIGHT_DECAY = 0.05
+PUBLISHED_LOSS_WEIGHT = 1e5
+MATCH_WEIGHT = 2.0
+SPARSITY_WEIGHT = 10.0
+CHANNEL_DROPOUT = 0.3
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Settings:
 
     recipe: str = "parts"
     layers: str = "auto"
-    epochs: int = 6
+    epochs: int | None = None
     batch_size: int = 32
     learning_rate: float = 0.002
     filter_weight: float = 1.0
@@ -85,14 +84,15 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
                 _initialise(head, place, sample(positive), sample(~positive))
 
     steps = math.ceil(len(rows) / settings.batch_size)
-    for epoch in progress(range(first, settings.epochs), "Training"):
+    epochs = settings.epochs or max(3, math.ceil(LEAST_STEPS / steps))
+    for epoch in progress(range(first, epochs), "Training"):
         # Seeding by epoch makes a resumed run equal to an unbroken one.
         rng = np.random.default_rng([settings.seed, epoch])
         torch.manual_seed(int(rng.integers(2**62)))
         groups = np.array_split(rng.permutation(len(rows)), steps)
         total = torch.zeros((), device=device)
         for step, (group, batch) in enumerate(zip(groups, batches(source, [places[g] for g in groups]), strict=True)):
-            _set_rates(optimiser, (epoch * steps + step + 0.5) / (settings.epochs * steps))
+            _set_rates(optimiser, (epoch * steps + step + 0.5) / (epochs * steps))
             with mixed_precision(device):
                 loss = _loss(head, trunk_maps(batch), targets[group], settings.filter_weight / (epoch + 1))
             loss.backward()
@@ -133,7 +133,7 @@ def _initialise(head: Head, place: int, positives: Tensor, negatives: Tensor) ->
     if place == 0:
         seen = head.inputs(torch.cat([positives, negatives]))
         head.centre.copy_(seen.mean(dim=(0, 1)))
-        head.scale.copy_(INPUT_SCALE / ((seen - head.centre).square().mean().sqrt() + 1e-12))
+        head.scale.copy_(1 / ((seen - head.centre).square().mean().sqrt() + 1e-12))
     if head.recipe == "parts":
         own = slice(place, None, len(head.classes))
         weights, biases = discover(head.inputs(positives), head.inputs(negatives), len(head.centre[own]), head.cells)
@@ -143,26 +143,31 @@ def _initialise(head: Head, place: int, positives: Tensor, negatives: Tensor) ->
 
 
 def _loss(head: Head, trunk_maps: Tensor, targets: Tensor, filter_weight: float) -> Tensor:
-    import clearwood.cnn.templates as TT; TT.FIRING_SHARE = SHARE
-    top = head.top(trunk_maps * (torch.rand(len(trunk_maps), 1, trunk_maps.shape[2], device=trunk_maps.device) >= NOISE))
+    if head.recipe == "parts":
+        # Hiding channels keeps a detector from fitting the few training images that it grew from.
+        trunk_maps = trunk_maps * (torch.rand_like(trunk_maps[:, :1], dtype=torch.float32) >= CHANNEL_DROPOUT)
+    top = head.top(trunk_maps)
     loss = functional.binary_cross_entropy_with_logits(head.scores(head.pooled(top.masked)).float(), targets)
-    if head.recipe == "ordinary":
-        return loss
     if head.recipe == "paper":
-        return loss + filter_weight * FILTER_LOSS_SCALE * filter_loss(top.response.relu(), head.diamonds)
-    own = targets[:, torch.arange(top.peak.shape[1]) % targets.shape[1]].bool()
-    return loss + filter_weight * match_loss(top.response, top.peak, head.diamonds, own) + SPARSITY * head.reliance().mean()
+        masked_layers = [top.response.relu(), *[trunk_maps * head.scale] * trunk_maps.requires_grad]
+        return loss + filter_weight * PUBLISHED_LOSS_WEIGHT * sum(filter_loss(maps, head.diamonds) for maps in masked_layers)
+    if head.recipe == "parts":
+        own = targets[:, torch.arange(top.peak.shape[1], device=targets.device) % targets.shape[1]].bool()
+        loss = loss + filter_weight * MATCH_WEIGHT * match_loss(top.response, top.peak, head.diamonds, own)
+        # A score that rests on few filters has a short explanation.
+        return loss + SPARSITY_WEIGHT * head.reliance().mean()
+    return loss
 
 
 def _optimiser(network: Network, rate: float) -> torch.optim.Optimizer:
     head = network.head
     groups = [
         {"params": [*head.anywhere.parameters(), *head.rest.parameters()], "top": rate},
-        {"params": [head.somewhere], "top": rate * PLACE_RATE},
-        {"params": list(head.conv.parameters()), "top": rate * FILTER_RATE, "weight_decay": 0},
-        {"params": list(network.trunk.parameters()), "top": rate * TRUNK_RATE, "weight_decay": 0},
+        {"params": [head.somewhere], "top": rate * RATES["somewhere"]},
+        {"params": list(head.conv.parameters()), "top": rate * RATES["conv"], "weight_decay": 0},
+        {"params": list(network.trunk.parameters()), "top": rate * RATES["trunk"], "weight_decay": 0},
     ]
-    return torch.optim.AdamW(groups, weight_decay=DECAY, fused=True)
+    return torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
 
 
 def _set_rates(optimiser: torch.optim.Optimizer, done: float) -> None:

@@ -7,13 +7,13 @@ from clearwood.modes.modes import Modes, unit
 from clearwood.modes.ward import ward
 from clearwood.parallel import spans
 
-GRADIENT_WEIGHT = 0.5
 LIVE_SHARE = 0.1
 KEPT_MASS = 0.99
 KEPT_SHARE = 0.5
 SMALLEST_SHARE = 0.07
 REGROUPED = 40
 MOST_TOP_MODES = 8
+CLEAR_GAP = 2.0
 
 
 def grow(x: np.ndarray, g: np.ndarray, y: np.ndarray, top: int | None) -> tuple[Hierarchy, Modes]:
@@ -26,16 +26,13 @@ def grow(x: np.ndarray, g: np.ndarray, y: np.ndarray, top: int | None) -> tuple[
 
 
 def signature(x: np.ndarray, g: np.ndarray) -> np.ndarray:
-    """Return the unit vectors by which images are grouped and routed: their contributions' roots, then their g.
+    """Return the unit vectors by which images are grouped and routed: the signed roots of their contributions.
 
     g alone is much the same for all images, whichever parts they show. The root keeps a few strong filters
     from deciding everything.
     """
-    result = np.empty((len(x), 2 * x.shape[1]), np.float32)
-    for rows in spans(len(x), 2_000):
-        contribution = g[rows] * x[rows]
-        result[rows] = unit(np.hstack([unit(np.sign(contribution) * np.sqrt(np.abs(contribution))), GRADIENT_WEIGHT * unit(g[rows])]))
-    return result
+    contribution = g * x
+    return unit(np.copysign(np.sqrt(np.abs(contribution)), contribution))
 
 
 def live_filters(x: np.ndarray) -> np.ndarray:
@@ -50,8 +47,8 @@ def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray,
     """
     most = max(1, int(KEPT_SHARE * live_filters(x).sum()))
     order = hierarchy.order
-    running = [_running_sum(values()[order]) for values in (lambda: signature(x, g), lambda: x, lambda: g * x, lambda: np.abs(g * x), lambda: y)]
-    direction, weights = (np.empty((len(nodes), width * x.shape[1]), np.float32) for width in (2, 1))
+    running = [_running_sum(values, order) for values in (signature(x, g), x, g * x, np.abs(g * x), y)]
+    direction, weights = np.empty((2, len(nodes), x.shape[1]), np.float32)
     bias = np.empty(len(nodes))
     for block in spans(len(nodes), 2_000):
         start, size = hierarchy.starts[nodes[block]], hierarchy.sizes[nodes[block]]
@@ -64,9 +61,9 @@ def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray,
     return Modes(direction, weights, bias)
 
 
-def _running_sum(values: np.ndarray) -> np.ndarray:
+def _running_sum(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     sums = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values, axis=0, out=sums[1:])
+    np.cumsum(values[order], axis=0, out=sums[1:])
     return sums
 
 
@@ -101,11 +98,12 @@ def _absorb_small(hierarchy: Hierarchy, costs: np.ndarray, directions: np.ndarra
 
 
 def _natural_count(hierarchy: Hierarchy, costs: np.ndarray) -> int:
-    """Return the count of substantial modes whose last parting is worth most, against the best parting still to make."""
-    n, best, count = hierarchy.leaves, 1.0, 1
-    for modes in range(2, min(MOST_TOP_MODES, n - 1) + 1):
-        if hierarchy.sizes[hierarchy.cut(modes)].min() < SMALLEST_SHARE * n:
-            break
-        if (ratio := costs[n - modes :].min() / (costs[: n - modes].max() + 1e-9 * n)) > best:
-            best, count = ratio, modes
-    return count
+    """Return the most modes that stand out clearly, or else the count that stands out most.
+
+    A count's gap is what its last parting gained, over the best gain still to be had.
+    """
+    n, gaps = hierarchy.leaves, {1: 1.0}
+    for count in range(2, min(MOST_TOP_MODES, n - 1) + 1):
+        if hierarchy.sizes[hierarchy.cut(count)].min() >= max(SMALLEST_SHARE * n, 2):
+            gaps[count] = costs[n - count :].min() / (costs[: n - count].max() + 1e-9 * n)
+    return max(gaps, key=lambda count: (min(gaps[count], CLEAR_GAP), count))

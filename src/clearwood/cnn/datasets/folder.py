@@ -23,11 +23,12 @@ def read(root: Path, classes: list[str], boxes: Path | None = None, landmarks: P
                 raise InputError(f"{where} gives {sample.name} a second box. Keep one, or copy the photograph.")
             sample.box = left, top, left + width, top + height
     if landmarks:
+        spelling: dict[str, str] = {}
         for where, sample, (part, x, y) in _rows(landmarks, samples, ["part"], ["x", "y"]):
+            part = spelling.setdefault(part.casefold(), part)
             if part in sample.landmarks:
                 raise InputError(f"{where} gives {sample.name} a second {part!r}. Keep one.")
             sample.landmarks[part] = x, y
-        _unify_spelling(samples)
     parts = sorted({part for sample in samples for part in sample.landmarks})
     return Listing(samples, parts, parts)
 
@@ -50,10 +51,3 @@ def _rows(path: Path, samples: list[Sample], texts: list[str], numbers: list[str
         if len(found) > 1:
             raise InputError(f"{where} names {image!r}, which fits {len(found)} files. Write it as {found[0].name!r}.")
         yield where, found[0], values
-
-
-def _unify_spelling(samples: list[Sample]) -> None:
-    """Make "Head" and "head" one part, under the spelling met first."""
-    spelling: dict[str, str] = {}
-    for sample in samples:
-        sample.landmarks = {spelling.setdefault(p.casefold(), p): at for p, at in sample.landmarks.items()}
