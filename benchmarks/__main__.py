@@ -20,7 +20,9 @@ def main(names: list[str]) -> None:
             rows.append({"suite": name} | row.cells())
         kept = [pd.read_csv(RESULTS, dtype=str).query("suite != @name")] if RESULTS.exists() else []
         table = pd.concat([*kept, pd.DataFrame(rows)])
-        table.sort_values("suite", key=lambda suites: suites.map(SUITES.index), kind="stable").to_csv(RESULTS, index=False)
+        table.sort_values("suite", key=lambda suites: suites.map(SUITES.index), kind="stable").to_csv(
+            RESULTS, index=False
+        )
 
 
 if __name__ == "__main__":

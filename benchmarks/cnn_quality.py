@@ -20,29 +20,51 @@ TARGETS = ["results/cnn/filters.csv", "results/cnn/fidelity.csv"]
 
 def cub(folder: Path) -> Iterator[Row]:
     images = SHARED / "data/images"
-    dataset = {"name": "cub", "kind": "cub", "path": str(images / "CUB_200_2011"), "negatives": str(images / "negatives")}
+    dataset = {
+        "name": "cub",
+        "kind": "cub",
+        "path": str(images / "CUB_200_2011"),
+        "negatives": str(images / "negatives"),
+    }
     filters, fidelity = [], []
     for seed in range(3):
         snakemake(folder, {"seed": seed, "cnn": {"datasets": [dataset], "networks": ["vgg16"]}}, *TARGETS)
         filters.append(pd.read_csv(folder / TARGETS[0]))
         fidelity.append(pd.read_csv(folder / TARGETS[1]).query("images == 'test'"))
     for name, values in pd.concat(filters).select_dtypes("number").dropna(axis=1).items():
-        yield Row(f"CUB, VGG-16, {name}: mean of seeds {', '.join(f'{value:.3f}' for value in values)}", "share", values.mean())
+        yield Row(
+            f"CUB, VGG-16, {name}: mean of seeds {', '.join(f'{value:.3f}' for value in values)}",
+            "share",
+            values.mean(),
+        )
 
     every = pd.concat(fidelity, keys=range(3), names=["seed"]).reset_index()
-    ours, papers = every.query("method == 'exact' and modes == 5"), every.query("method == 'paper' and modes >= 5")
+    ours, papers = (
+        every.query("method == 'exact' and modes == 5"),
+        every.query("method == 'paper' and modes >= 5"),
+    )
     theirs = papers.loc[papers.groupby("seed")["modes"].idxmin()]
     for name in ("true_fitness", "filters_kept", "error", "accuracy", "part_error", "smallest_mode"):
-        yield Row(f"CUB, exact with five modes, {name}", "share", ours[name].mean(), f"paper, {theirs['modes'].mean():.3g} modes", theirs[name].mean())
+        yield Row(
+            f"CUB, exact with five modes, {name}",
+            "share",
+            ours[name].mean(),
+            f"paper, {theirs['modes'].mean():.3g} modes",
+            theirs[name].mean(),
+        )
     lead = every.pivot_table("true_fitness", ["seed", "modes"], "method").eval("exact - paper")
-    yield Row("CUB, least lead of exact over paper in true_fitness, at any number of modes", "share", lead.min())
+    yield Row(
+        "CUB, least lead of exact over paper in true_fitness, at any number of modes", "share", lead.min()
+    )
 
 
 def erasure_ratios(explainer: Explainer, seed: int) -> dict[str, float]:
     """Erase each part from fresh birds; return its own filters' relative fall over the other filters'."""
 
     def activation(erase: str | None) -> np.ndarray:
-        crops = np.array([sample.source for sample in synthetic.read(48, seed, erase).samples if sample.label])
+        crops = np.array(
+            [sample.source for sample in synthetic.read(48, seed, erase).samples if sample.label]
+        )
         return observe(explainer.network, torch.from_numpy(crops))[1]["bird"].activation.mean(axis=0)
 
     whole, ratios = activation(None), {}
@@ -56,11 +78,21 @@ def drawn(folder: Path) -> Iterator[Row]:
     group = "results/cnn/synthetic/all"
     for seed in (101, 102, 103):
         snakemake(folder, {"seed": seed}, f"{group}/resnet18/bird/paths.csv")
-        paths = pd.read_csv(folder / group / "resnet18/bird/paths.csv").query("step == 1 and images == 'test'")
+        paths = pd.read_csv(folder / group / "resnet18/bird/paths.csv").query(
+            "step == 1 and images == 'test'"
+        )
         poses = ImageSet.load(folder / group / "images.safetensors").index.set_index("name")["pose"]
-        yield Row(f"drawn set, seed {seed}: top modes against planted poses", "adjusted Rand", adjusted_rand_score(poses[paths["image"]], paths["mode"]))
+        yield Row(
+            f"drawn set, seed {seed}: top modes against planted poses",
+            "adjusted Rand",
+            adjusted_rand_score(poses[paths["image"]], paths["mode"]),
+        )
         ratios = erasure_ratios(Explainer.load(folder / group / "resnet18/bird"), seed + 1_000)
-        yield Row(f"drawn set, seed {seed}: erasing the worst part ({min(ratios, key=ratios.get)}), own fall over others'", "times", min(ratios.values()))
+        yield Row(
+            f"drawn set, seed {seed}: erasing the worst part ({min(ratios, key=ratios.get)}), own fall over others'",
+            "times",
+            min(ratios.values()),
+        )
 
 
 def run() -> Iterator[Row]:

@@ -35,8 +35,18 @@ class Row(NamedTuple):
 
     def cells(self) -> dict[str, str]:
         numbers = {"ours": self.ours, "theirs": self.theirs, "ratio": self.theirs / (self.ours or np.nan)}
-        text = {name: "" if np.isnan(value) else np.format_float_positional(value, 4, fractional=False, trim="-") for name, value in numbers.items()}
-        return {"case": self.case, "unit": self.unit, "ours": text["ours"], "peer": self.peer, "theirs": text["theirs"], "ratio": text["ratio"]}
+        text = {
+            name: "" if np.isnan(value) else np.format_float_positional(value, 4, fractional=False, trim="-")
+            for name, value in numbers.items()
+        }
+        return {
+            "case": self.case,
+            "unit": self.unit,
+            "ours": text["ours"],
+            "peer": self.peer,
+            "theirs": text["theirs"],
+            "ratio": text["ratio"],
+        }
 
 
 def seconds(work: Callable[..., Any], *arguments: Any, repeats: int = 3) -> float:
@@ -56,7 +66,9 @@ def with_peak_memory(work: Callable[..., Any], *arguments: Any) -> tuple[Any, fl
 
 
 def _measured(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    return work(*arguments), int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1e6
+    return work(*arguments), int(
+        re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]
+    ) / 1e6
 
 
 def r_seconds(packages: list[str], table: pd.DataFrame, before: str, timed: str) -> float:
@@ -67,14 +79,31 @@ def r_seconds(packages: list[str], table: pd.DataFrame, before: str, timed: str)
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "d.csv"), index=False)
         code = f"{load} d <- read.csv('d.csv'); set.seed(1); {before}; cat('\\n', system.time({{ {timed} }})[['elapsed']])"
-        return float(subprocess.run(["Rscript", "-e", code], cwd=folder, capture_output=True, check=True).stdout.split()[-1])
+        return float(
+            subprocess.run(
+                ["Rscript", "-e", code], cwd=folder, capture_output=True, check=True
+            ).stdout.split()[-1]
+        )
 
 
 def snakemake(folder: Path, config: dict[str, Any], *words: str) -> float:
     """Run the workflow in `folder` on two cores, and return the seconds that it took."""
     folder.mkdir(exist_ok=True)
     (overlay := folder / "overlay.json").write_text(json.dumps(config))
-    command = [sys.executable, "-m", "snakemake", *words, "--cores", "2", "--quiet", "all", "--directory", folder, "--configfile", overlay]
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        *words,
+        "--cores",
+        "2",
+        "--quiet",
+        "all",
+        "--directory",
+        folder,
+        "--configfile",
+        overlay,
+    ]
     return seconds(lambda: subprocess.run(command, cwd=ROOT, check=True), repeats=1)
 
 
@@ -82,7 +111,9 @@ def simulate(rows: int, seed: int = 0, predictors: int = 8) -> tuple[pd.DataFram
     """Return Friedman's function of uniform predictors, plus an exponential field on `east` and `north`, plus noise."""
     rng = np.random.default_rng(seed)
     x, sites = rng.random((rows, predictors)), rng.random((rows, 2))
-    y = (10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + 10 * x[:, 3]) / 3 + rng.normal(0, 0.5, rows)
+    y = (10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + 10 * x[:, 3]) / 3 + rng.normal(
+        0, 0.5, rows
+    )
     for _ in range(200):
         y += 0.15 * np.cos(sites @ (5 * rng.normal(size=2) / abs(rng.normal())) + rng.uniform(0, 2 * np.pi))
     return pd.DataFrame(x).add_prefix("v").assign(east=sites[:, 0], north=sites[:, 1]), y
@@ -97,7 +128,11 @@ class Table(NamedTuple):
     def folds(self) -> list[Any]:
         """Ten shuffled folds of a small table, or one fifth of a large one."""
         rows = np.arange(len(self.y))
-        return list(KFold(10, shuffle=True, random_state=0).split(rows)) if len(rows) < 5_000 else [train_test_split(rows, test_size=0.2, random_state=0)]
+        return (
+            list(KFold(10, shuffle=True, random_state=0).split(rows))
+            if len(rows) < 5_000
+            else [train_test_split(rows, test_size=0.2, random_state=0)]
+        )
 
 
 def real_tables() -> Iterator[Table]:
@@ -107,7 +142,12 @@ def real_tables() -> Iterator[Table]:
     croatia = datasets.croatia(SHARED / "data/croatia/stfdf.rda", datasets.PAPER_DAY)
     yield Table("Croatia", croatia.X, croatia.y.to_numpy(), {"coords": ["lon", "lat"]})
     meuse = pd.read_csv(SHARED / "data/tables/meuse.csv")
-    yield Table("Meuse", meuse[["x", "y", "dist", "soil", "ffreq"]], np.log(meuse["zinc"].to_numpy()), {"coords": ["x", "y"]})
+    yield Table(
+        "Meuse",
+        meuse[["x", "y", "dist", "soil", "ffreq"]],
+        np.log(meuse["zinc"].to_numpy()),
+        {"coords": ["x", "y"]},
+    )
     houses = pd.read_csv(SHARED / "data/tables/california_housing.csv.gz")
     prices = houses.pop("median_house_value").to_numpy() / 1_000
     yield Table("California", houses, prices, {"coords": ["longitude", "latitude"], "geographic": True})

@@ -12,13 +12,23 @@ from clearwood.spatial.rivals import krige
 
 
 def compare(table: Table) -> Iterator[Row]:
-    errors: dict[str, list[np.ndarray]] = {"ours": [], "scikit-learn's forest": [], "linear trend and kriging": []}
+    errors: dict[str, list[np.ndarray]] = {
+        "ours": [],
+        "scikit-learn's forest": [],
+        "linear trend and kriging": [],
+    }
     covered, numeric = [], pd.get_dummies(table.X)
     for train, test in table.folds():
         X, y, new, truth = table.X.iloc[train], table.y[train], table.X.iloc[test], table.y[test]
         ours = GLSForestRegressor(**table.spatial, n_jobs=2, random_state=0).fit(X, y)
-        ordinary = RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0).fit(numeric.iloc[train], y)
-        predictions = ours.predict(new), ordinary.predict(numeric.iloc[test]), krige(ours.model_, list(range(X.shape[1])), X, y, new)
+        ordinary = RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0).fit(
+            numeric.iloc[train], y
+        )
+        predictions = (
+            ours.predict(new),
+            ordinary.predict(numeric.iloc[test]),
+            krige(ours.model_, list(range(X.shape[1])), X, y, new),
+        )
         for found, predicted in zip(errors.values(), predictions, strict=True):
             found.append(predicted - truth)
         lower, upper = ours.predict_interval(new, level=0.9)
@@ -30,11 +40,20 @@ def compare(table: Table) -> Iterator[Row]:
 
 
 def jura() -> Iterator[Row]:
-    known, new = (pd.read_csv(SHARED / f"data/tables/jura_{part}.csv").eval("east = 1000 * Xloc\nnorth = 1000 * Yloc") for part in ("pred", "val"))
+    known, new = (
+        pd.read_csv(SHARED / f"data/tables/jura_{part}.csv").eval("east = 1000 * Xloc\nnorth = 1000 * Yloc")
+        for part in ("pred", "val")
+    )
     errors = {}
-    for unit, coords in {"kilometres": ["Xloc", "Yloc"], "metres": ["east", "north"], "degrees": ["long", "lat"]}.items():
+    for unit, coords in {
+        "kilometres": ["Xloc", "Yloc"],
+        "metres": ["east", "north"],
+        "degrees": ["long", "lat"],
+    }.items():
         columns = [*coords, "Landuse", "Rock"]
-        forest = GLSForestRegressor(coords, geographic=unit == "degrees", random_state=0).fit(known[columns], known["Cd"])
+        forest = GLSForestRegressor(coords, geographic=unit == "degrees", random_state=0).fit(
+            known[columns], known["Cd"]
+        )
         errors[unit] = rmse([forest.predict(new[columns]) - new["Cd"].to_numpy()])
     for unit in ("metres", "degrees"):
         yield Row(f"Jura cadmium in {unit}", "RMSE", errors[unit], "in kilometres", errors["kilometres"])

@@ -27,7 +27,13 @@ def run() -> Iterator[Row]:
         ours = seconds(forest(200, covariance=Covariance("exponential", 0.2, 0.1)).fit, X, y) / 200
         call = f"RFGLS_estimate_spatial(m[, 9:10], d$y, m[, 1:8], ntree = {r_trees}, mtry = 3, nthsize = 20)"
         theirs = r_seconds(["RandomForestsGLS"], X.assign(y=y), "m <- as.matrix(d)", call) / r_trees
-        yield Row(f"whole fit per tree, {rows:,} rows, given covariance", "ms", 1e3 * ours, "RandomForestsGLS", 1e3 * theirs)
+        yield Row(
+            f"whole fit per tree, {rows:,} rows, given covariance",
+            "ms",
+            1e3 * ours,
+            "RandomForestsGLS",
+            1e3 * theirs,
+        )
 
     for rows, repeats in ((2_000, 3), (100_000, 1)):
         X, y = simulate(rows)
@@ -35,8 +41,20 @@ def run() -> Iterator[Row]:
         ours = seconds(one.fit, X, y, repeats=repeats)
         leaves = round((one.model_.nodes.left < 0).sum() / 100)
         peer = RandomForestRegressor(100, max_features=3, max_leaf_nodes=leaves, random_state=0)
-        yield Row(f"fit of 100 trees, {rows:,} rows", "s", ours, "scikit-learn, as many leaves", seconds(peer.fit, X.iloc[:, :8], y, repeats=repeats))
-        yield Row(f"the same on two threads, {rows:,} rows", "s", seconds(two.fit, X, y, repeats=repeats), "one thread", ours)
+        yield Row(
+            f"fit of 100 trees, {rows:,} rows",
+            "s",
+            ours,
+            "scikit-learn, as many leaves",
+            seconds(peer.fit, X.iloc[:, :8], y, repeats=repeats),
+        )
+        yield Row(
+            f"the same on two threads, {rows:,} rows",
+            "s",
+            seconds(two.fit, X, y, repeats=repeats),
+            "one thread",
+            ours,
+        )
         np.testing.assert_array_equal(one.predict(X[:1_000]), two.predict(X[:1_000]))
 
     (small, _), (large, memory) = (with_peak_memory(fit_and_predict, rows) for rows in (100_000, 1_000_000))

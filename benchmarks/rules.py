@@ -49,7 +49,9 @@ def their_conditions(model: Any, columns: Columns) -> Conditions:
 
 def intrees_speed(table: Table) -> Iterator[Row]:
     X, y = table.X[:135], table.y[:135]
-    forest = GLSForestRegressor(n_estimators=1_000, n_quantiles=10, node_size=5, trend=None, random_state=0).fit(X, y)
+    forest = GLSForestRegressor(
+        n_estimators=1_000, n_quantiles=10, node_size=5, trend=None, random_state=0
+    ).fit(X, y)
     ours = seconds(RuleSetRegressor(forest, method="intrees", max_rules=30, random_state=0).fit, X, y)
     theirs = r_seconds(["inTrees", "randomForest", "RRF"], X.assign(y=y), R_FOREST, R_JOB)
     yield Row("1,000 Croatian trees from extraction to selection", "s", ours, "inTrees and RRF", theirs)
@@ -65,22 +67,57 @@ def compare(table: Table) -> Iterator[Row]:
         errors, lists = [], []
         for train, test in table.folds():
             errors.append(model.fit(X.iloc[train], table.y[train]).predict(X.iloc[test]) - table.y[test])
-        for train, _ in KFold(10, shuffle=True, random_state=0).split(X) if name in ("forward", "PyPI sirus") else ():
+        for train, _ in (
+            KFold(10, shuffle=True, random_state=0).split(X) if name in ("forward", "PyPI sirus") else ()
+        ):
             model.fit(X.iloc[train], table.y[train])
             columns = model.ruleset_.columns if name == "forward" else Columns.of(X)
-            lists.append(identities(model.ruleset_.conditions if name == "forward" else their_conditions(model, columns), columns, X, 10))
+            lists.append(
+                identities(
+                    model.ruleset_.conditions if name == "forward" else their_conditions(model, columns),
+                    columns,
+                    X,
+                    10,
+                )
+            )
         error[name], steady[name] = rmse(errors), stability(lists) if lists else np.nan
     for method in METHODS:
-        yield Row(f"{table.name}, ten rules by {method}", "RMSE", error[method], "PyPI sirus", error.get("PyPI sirus", np.nan))
-    numeric, forest = pd.get_dummies(X).to_numpy(float), RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0)
-    full = rmse([forest.fit(numeric[train], table.y[train]).predict(numeric[test]) - table.y[test] for train, test in table.folds()])
+        yield Row(
+            f"{table.name}, ten rules by {method}",
+            "RMSE",
+            error[method],
+            "PyPI sirus",
+            error.get("PyPI sirus", np.nan),
+        )
+    numeric, forest = (
+        pd.get_dummies(X).to_numpy(float),
+        RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0),
+    )
+    full = rmse(
+        [
+            forest.fit(numeric[train], table.y[train]).predict(numeric[test]) - table.y[test]
+            for train, test in table.folds()
+        ]
+    )
     yield Row(f"{table.name}, ten rules by forward", "RMSE", error["forward"], "scikit-learn's forest", full)
-    yield Row(f"{table.name}, stability of forward", "Dice", steady["forward"], "PyPI sirus", steady.get("PyPI sirus", np.nan))
+    yield Row(
+        f"{table.name}, stability of forward",
+        "Dice",
+        steady["forward"],
+        "PyPI sirus",
+        steady.get("PyPI sirus", np.nan),
+    )
 
     # Equal settings: 10,000 trees of depth 2, each on as many draws as ours takes.
     ours = seconds(models["sirus"].fit, X, table.y)
     draws = {"num_trees": 10_000, "sample_fraction": min(1, 5_000 / len(X))}
-    yield Row(f"{table.name}, SIRUS", "s", ours, "PyPI sirus", seconds(their_sirus(**draws).fit, X, table.y, repeats=1) if HAS_SIRUS else np.nan)
+    yield Row(
+        f"{table.name}, SIRUS",
+        "s",
+        ours,
+        "PyPI sirus",
+        seconds(their_sirus(**draws).fit, X, table.y, repeats=1) if HAS_SIRUS else np.nan,
+    )
 
 
 def large_list(rows: int, method: str) -> float:
@@ -95,6 +132,8 @@ def run() -> Iterator[Row]:
         yield from intrees_speed(table) if table.name == "Croatia" else ()
         yield from compare(table)
     for method in METHODS:
-        (small, _), (large, memory) = (with_peak_memory(large_list, rows, method) for rows in (10_000, 100_000))
+        (small, _), (large, memory) = (
+            with_peak_memory(large_list, rows, method) for rows in (10_000, 100_000)
+        )
         yield Row(f"{method} on 1,000 trees, 10,000 rows", "s", small, "100,000 rows", large)
         yield Row(f"{method} on 1,000 trees, 100,000 rows", "GB", memory)

@@ -1,23 +1,22 @@
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11
-  - geopandas
-  - jinja2
+  - python=3.12
+  - h5py
+  - huggingface_hub
   - lazy-loader
-  - matplotlib-base
-  - numba
-  - numpy>=2
+  - matplotlib-base>=3.10
+  - numba>=0.62
   - pandas>=3
+  - pillow>=11.3
   - platformdirs
   - pyarrow
   - python-calamine
-  - rasterio
+  - pytorch>=2.9
   - requests
   - safetensors
   - scikit-learn>=1.8
-  - scipy
-  - threadpoolctl
+  - torchvision
   - tqdm
-  - xopen
+  - xopen>=2
   - pip
-  - pip: [cyclopts>=5, rdata>=1]
+  - pip: [cyclopts>=5]

@@ -1,23 +1,20 @@
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11
-  - geopandas
+  - python=3.12
+  - geopandas>=1
   - jinja2
   - lazy-loader
-  - matplotlib-base
-  - numba
-  - numpy>=2
+  - matplotlib-base>=3.10
+  - numba>=0.62
   - pandas>=3
   - platformdirs
   - pyarrow
   - python-calamine
-  - rasterio
+  - rasterio>=1.4
   - requests
   - safetensors
   - scikit-learn>=1.8
-  - scipy
-  - threadpoolctl
   - tqdm
-  - xopen
+  - xopen>=2
   - pip
   - pip: [cyclopts>=5, rdata>=1]

@@ -73,7 +73,9 @@ def test_one_folder_of_an_archive_is_kept_and_checked(server, tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["set", "a.txt"]
     fetch(Source(server.url, member="repo/data", contents=data_digest(tmp_path / "set")), tmp_path / "again")
     with pytest.raises(InputError, match="checksum"):
-        fetch(Source(server.url, member="repo/code", contents=data_digest(tmp_path / "set")), tmp_path / "other")
+        fetch(
+            Source(server.url, member="repo/code", contents=data_digest(tmp_path / "set")), tmp_path / "other"
+        )
 
 
 @pytest.mark.parametrize("names", [["data/../../outside.txt"], ["elsewhere/a.txt"]])
@@ -85,4 +87,7 @@ def test_an_unsafe_or_unexpected_archive_is_refused(server, tmp_path, names):
 
 
 def test_the_croatian_checksum_is_the_real_files(shared):
-    assert SOURCES["croatia"].checksum == f"sha256:{hashlib.sha256((shared / 'data/croatia/stfdf.rda').read_bytes()).hexdigest()}"
+    assert (
+        SOURCES["croatia"].checksum
+        == f"sha256:{hashlib.sha256((shared / 'data/croatia/stfdf.rda').read_bytes()).hexdigest()}"
+    )

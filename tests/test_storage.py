@@ -36,17 +36,31 @@ def test_array_rows_are_numpys_own_format(tmp_path):
 @pytest.mark.parametrize("fault", ["another kind", "a later version", "cut short"])
 def test_a_file_that_cannot_be_opened_says_why(tmp_path, fault):
     path = tmp_path / "model"
-    store.save(path, "a tree" if fault == "another kind" else "a forest", {"version": 1 + (fault == "a later version")}, {"a": np.ones(99)})
+    store.save(
+        path,
+        "a tree" if fault == "another kind" else "a forest",
+        {"version": 1 + (fault == "a later version")},
+        {"a": np.ones(99)},
+    )
     path.write_bytes(path.read_bytes()[: -9 if fault == "cut short" else None])
-    with pytest.raises(InputError, match={"another kind": "holds a tree", "a later version": "Upgrade", "cut short": "damaged"}[fault]):
+    with pytest.raises(
+        InputError,
+        match={"another kind": "holds a tree", "a later version": "Upgrade", "cut short": "damaged"}[fault],
+    ):
         store.load(path, "a forest")
 
 
 def test_an_edited_callee_recompiles_its_caller(tmp_path):
     package = shutil.copytree(PACKAGE, tmp_path / "clearwood", ignore=shutil.ignore_patterns("__pycache__"))
     header = "from clearwood.jit import kernel\n"
-    (package / "caller.py").write_text(f"{header}from clearwood.callee import inner\n@kernel\ndef outer(): return inner()\n")
-    environment = os.environ | {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+    (package / "caller.py").write_text(
+        f"{header}from clearwood.callee import inner\n@kernel\ndef outer(): return inner()\n"
+    )
+    environment = os.environ | {
+        "PYTHONPATH": str(tmp_path),
+        "NUMBA_CACHE_DIR": str(tmp_path / "cache"),
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
 
     def value_and_hits(returned):
         (package / "callee.py").write_text(f"{header}@kernel\ndef inner(): return {returned}\n")

@@ -12,7 +12,9 @@ from clearwood.files import read_csv, write_csv
 from clearwood.tables import read_table
 
 CLEAN = "x,zinc,soil\n1.5,1022,None\n-2.25,,clay\n3,640.5,\n"
-EXPECTED = pd.DataFrame({"x": [1.5, -2.25, 3], "zinc": [1022, np.nan, 640.5], "soil": pd.array(["None", "clay", None], "str")})
+EXPECTED = pd.DataFrame(
+    {"x": [1.5, -2.25, 3], "zinc": [1022, np.nan, 640.5], "soil": pd.array(["None", "clay", None], "str")}
+)
 
 
 def read(path, content=None, **options):
@@ -64,7 +66,10 @@ def test_numbers_are_read_exactly(tmp_path_factory, values, comma):
 
 
 def test_digits_can_be_classes(tmp_path):
-    assert read(tmp_path / "t.csv", "x,soil\n1,1\n2,2\n", texts=["soil"], others=[])["soil"].tolist() == ["1", "2"]
+    assert read(tmp_path / "t.csv", "x,soil\n1,1\n2,2\n", texts=["soil"], others=[])["soil"].tolist() == [
+        "1",
+        "2",
+    ]
 
 
 @pytest.mark.parametrize(

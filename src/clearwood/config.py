@@ -15,14 +15,24 @@ from clearwood.errors import InputError, suggest
 def checked(config: Mapping[str, Any], schema: Path) -> dict[str, Any]:
     """Return the configuration with dates as text, or say in one sentence what is wrong with it."""
     plain = json.loads(json.dumps(config, default=str))
-    validator = jsonschema.Draft202012Validator(yaml.safe_load(schema.read_bytes()), format_checker=jsonschema.FormatChecker())
+    validator = jsonschema.Draft202012Validator(
+        yaml.safe_load(schema.read_bytes()), format_checker=jsonschema.FormatChecker()
+    )
     # An unknown key comes first: it is often why a required one is missing.
-    if error := min(validator.iter_errors(plain), key=lambda found: found.validator != "additionalProperties", default=None):
-        raise InputError(f"In the config, at {error.json_path.removeprefix('$').strip('.') or 'the top'}: {_explain(error)}")
+    if error := min(
+        validator.iter_errors(plain),
+        key=lambda found: found.validator != "additionalProperties",
+        default=None,
+    ):
+        raise InputError(
+            f"In the config, at {error.json_path.removeprefix('$').strip('.') or 'the top'}: {_explain(error)}"
+        )
     for study in ("cnn", "spatial"):
         for name, count in Counter(entry["name"].casefold() for entry in plain[study]["datasets"]).items():
             if count > 1:
-                raise InputError(f"In the config, at {study}.datasets: {count} are named {name!r}. Rename all but one.")
+                raise InputError(
+                    f"In the config, at {study}.datasets: {count} are named {name!r}. Rename all but one."
+                )
     return plain
 
 
@@ -31,7 +41,9 @@ def options(settings: Mapping[str, Any]) -> list[str]:
     words = []
     for key, value in settings.items():
         for one in [] if value is None else value if isinstance(value, list) else [value]:
-            words.append(f"--{key.replace('_', '-')}={json.dumps(one, sort_keys=True) if isinstance(one, dict | bool) else one}")
+            words.append(
+                f"--{key.replace('_', '-')}={json.dumps(one, sort_keys=True) if isinstance(one, dict | bool) else one}"
+            )
     return words
 
 

@@ -21,7 +21,10 @@ def prepared(listing, tmp_path):
 
 @pytest.mark.parametrize("form", ["grey", "cmyk", "alpha", "16-bit", "palette", "rotated", "large"])
 def test_photos_are_read_as_they_look(tmp_path, form):
-    path, box = tmp_path / ("photo.PNG" if form in ("alpha", "16-bit", "palette") else "photo.JPG"), np.array([30, 10, 90, 80])
+    path, box = (
+        tmp_path / ("photo.PNG" if form in ("alpha", "16-bit", "palette") else "photo.JPG"),
+        np.array([30, 10, 90, 80]),
+    )
     if form == "rotated":
         (exif := Image.Exif())[0x0112] = 6
         RAMP.transpose(Image.Transpose.ROTATE_90).save(path, exif=exif)
@@ -32,7 +35,9 @@ def test_photos_are_read_as_they_look(tmp_path, form):
     else:
         RAMP.convert({"grey": "L", "cmyk": "CMYK", "alpha": "RGBA", "palette": "P"}[form]).save(path)
     crop = read_crop(path, tuple(box * (20 if form == "large" else 1)))[0]
-    assert np.abs(crop - np.asarray(RAMP.crop(tuple(box)).convert("RGB").resize((224, 224)), float)).mean() < 1.5
+    assert (
+        np.abs(crop - np.asarray(RAMP.crop(tuple(box)).convert("RGB").resize((224, 224)), float)).mean() < 1.5
+    )
 
 
 def test_transparency_is_white(tmp_path):
@@ -44,7 +49,11 @@ def test_unusable_photos_are_named(tmp_path):
     RAMP.save(tmp_path / "whole.jpg")
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:600])
     Image.new("1", (9_000, 9_000)).save(tmp_path / "huge.png")
-    for name, box, message in [("cut.jpg", None, "cannot be read"), ("huge.png", None, "the limit"), ("whole.jpg", (200, 0, 300, 9), "outside")]:
+    for name, box, message in [
+        ("cut.jpg", None, "cannot be read"),
+        ("huge.png", None, "the limit"),
+        ("whole.jpg", (200, 0, 300, 9), "outside"),
+    ]:
         with pytest.raises(InputError, match=f"{name}.*{message}"):
             read_crop(tmp_path / name, box)
 
@@ -55,7 +64,9 @@ def photos(tmp_path):
     for place, name in enumerate(["cat", "dog", "Negatives"]):
         (root / name).mkdir(parents=True)
         for number in range(6):
-            Image.new("RGB", (100, 50), (40 * number, 80 * place, 0)).save(root / name / f"{name}{number}.png")
+            Image.new("RGB", (100, 50), (40 * number, 80 * place, 0)).save(
+                root / name / f"{name}{number}.png"
+            )
     (root / "notes").mkdir()
     for stray in ("notes/read me.txt", "cat/Thumbs.db", "cat/._cat0.png"):
         (root / stray).write_text("stray")
@@ -70,12 +81,18 @@ def test_a_folder_with_boxes_and_landmarks(photos, tmp_path):
     add_negatives(listing, photos / "Negatives")
     images = prepared(listing, tmp_path)
     assert (images.classes, images.parts, len(images.index)) == (["cat", "dog"], ["ear"], 18)
-    np.testing.assert_allclose(images.landmarks[~np.isnan(images.landmarks[:, 0, 0]), 0], [[0.5, 0.2], [0.1, 0.2]])
+    np.testing.assert_allclose(
+        images.landmarks[~np.isnan(images.landmarks[:, 0, 0]), 0], [[0.5, 0.2], [0.1, 0.2]]
+    )
 
 
 @pytest.mark.parametrize(
     ("rows", "message"),
-    [("cat/cat9.png,ear,1,1", "Did you mean 'cat/cat"), ("cat1,ear,1,", "has no 'y'"), ("cat1,ear,1,1\ncat1,Ear,2,2", "a second")],
+    [
+        ("cat/cat9.png,ear,1,1", "Did you mean 'cat/cat"),
+        ("cat1,ear,1,", "has no 'y'"),
+        ("cat1,ear,1,1\ncat1,Ear,2,2", "a second"),
+    ],
 )
 def test_faults_in_a_landmark_table_are_named(photos, tmp_path, rows, message):
     (tmp_path / "marks.csv").write_text(f"image,part,x,y\n{rows}\n")
@@ -87,7 +104,10 @@ def test_copies_of_a_photo_stay_on_one_side(photos, tmp_path):
     for photo in list(photos.glob("cat/cat*.png")):
         for copy in "ab":
             shutil.copy(photo, photo.with_stem(photo.stem + copy))
-    assert prepared(folder.read(photos, ["cat"]), tmp_path).index.groupby("fingerprint")["train"].nunique().max() == 1
+    assert (
+        prepared(folder.read(photos, ["cat"]), tmp_path).index.groupby("fingerprint")["train"].nunique().max()
+        == 1
+    )
 
 
 def test_one_class_alone_is_refused(photos, tmp_path):
@@ -123,11 +143,19 @@ def test_pascal_parts_lie_in_their_masks(shared, tmp_path):
     assert dogs.groupby(dogs["name"].str[:11])["train"].nunique().max() == 1
     for row in dogs.index:
         mask = np.unpackbits(images.masks[row, 0]).reshape(56, 56)
-        np.testing.assert_allclose((np.argwhere(mask).mean(axis=0)[::-1] + 0.5) / 56, images.positions(["head"])[row, 0], atol=0.02)
+        np.testing.assert_allclose(
+            (np.argwhere(mask).mean(axis=0)[::-1] + 0.5) / 56, images.positions(["head"])[row, 0], atol=0.02
+        )
 
 
 def test_det_animal_part_has_its_labelled_parts(shared):
     samples = det_animal_part.read(shared / "data/images/detanimalpart", "n01674464").samples
-    assert [len(samples), *(sum(part in sample.landmarks for sample in samples) for part in ("head", "front legs"))] == [20, 19, 16]
+    assert [
+        len(samples),
+        *(sum(part in sample.landmarks for sample in samples) for part in ("head", "front legs")),
+    ] == [20, 19, 16]
     for sample in samples:
-        assert all(sample.box[0] < x < sample.box[2] and sample.box[1] < y < sample.box[3] for x, y in sample.landmarks.values())
+        assert all(
+            sample.box[0] < x < sample.box[2] and sample.box[1] < y < sample.box[3]
+            for x, y in sample.landmarks.values()
+        )

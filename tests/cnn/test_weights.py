@@ -15,10 +15,16 @@ CROPS = torch.randint(256, (1, 224, 224, 3), dtype=torch.uint8, generator=torch.
 
 
 @torch.no_grad()
-@pytest.mark.parametrize(("network", "suffix"), [("resnet18", "safetensors"), ("alexnet", "pth"), ("vgg16", "safetensors")])
+@pytest.mark.parametrize(
+    ("network", "suffix"), [("resnet18", "safetensors"), ("alexnet", "pth"), ("vgg16", "safetensors")]
+)
 def test_a_trunk_equals_torchvisions_network(tmp_path, network, suffix):
-    model = torchvision.models.get_model(network, num_classes=2, **{"init_weights": False} if network == "vgg16" else {})
-    layers = torch.nn.Sequential(*list(model.children())[:7]) if network == "resnet18" else model.features[:-1]
+    model = torchvision.models.get_model(
+        network, num_classes=2, **{"init_weights": False} if network == "vgg16" else {}
+    )
+    layers = (
+        torch.nn.Sequential(*list(model.children())[:7]) if network == "resnet18" else model.features[:-1]
+    )
     images = ((CROPS - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)).permute(0, 3, 1, 2)
     layers(3 * images + 1)  # Gives the batch norms statistics of their own.
     state = {name: tensor for name, tensor in model.state_dict().items() if not name.startswith("classifier")}
@@ -31,7 +37,8 @@ def test_a_trunk_equals_torchvisions_network(tmp_path, network, suffix):
 
 
 @pytest.mark.parametrize(
-    ("network", "cells", "first", "stride"), [("alexnet", 13, 18, 16), ("vgg_m", 13, 18, 16), ("vgg_s", 17, 21, 12), ("vgg16", 14, 8.5, 16)]
+    ("network", "cells", "first", "stride"),
+    [("alexnet", 13, 18, 16), ("vgg_m", 13, 18, 16), ("vgg_s", 17, 21, 12), ("vgg16", 14, 8.5, 16)],
 )
 def test_matconvnet_files_give_the_papers_geometry(tmp_path, network, cells, first, stride):
     trunk = pretrained_trunk(network, str(write_matconvnet(tmp_path / "net.mat", network)), tmp_path)
@@ -44,8 +51,12 @@ def test_matconvnet_layers_compute_what_matconvnet_defines(tmp_path):
     path = write_matconvnet(tmp_path / "net.mat", "vgg_m")
     kernel, bias = loadmat(path, simplify_cells=True)["layers"][0]["weights"]
     image = CROPS[0].numpy() - np.array([120.0, 115, 100])
-    maps = np.array([correlate(image, kernel[..., f], "valid")[::2, ::2, 0] + bias[f] for f in range(16)]).clip(0)
-    expected = [maps[f] / (2 + 1e-4 * (maps[max(f - 2, 0) : f + 3] ** 2).sum(axis=0)) ** 0.75 for f in range(16)]
+    maps = np.array(
+        [correlate(image, kernel[..., f], "valid")[::2, ::2, 0] + bias[f] for f in range(16)]
+    ).clip(0)
+    expected = [
+        maps[f] / (2 + 1e-4 * (maps[max(f - 2, 0) : f + 3] ** 2).sum(axis=0)) ** 0.75 for f in range(16)
+    ]
     trunk = pretrained_trunk("vgg_m", str(path), tmp_path)
     trunk.layers = trunk.layers[:3]
     np.testing.assert_allclose(trunk(CROPS)[0], expected, atol=1e-3)
@@ -63,7 +74,12 @@ def test_unusable_weights_are_errors_and_run_no_code(tmp_path):
     torch.save({"conv1.weight": Touch(tmp_path / "ran")}, tmp_path / "code.pth")
     torch.save({"conv1.weight": torch.zeros(1)}, tmp_path / "other.pth")
     (tmp_path / "broken.mat").write_text("not MATLAB")
-    for name, message in {"code.pth": "could run code", "other.pth": "does not hold", "broken.mat": "does not hold", "none": "do not exist"}.items():
+    for name, message in {
+        "code.pth": "could run code",
+        "other.pth": "does not hold",
+        "broken.mat": "does not hold",
+        "none": "do not exist",
+    }.items():
         with pytest.raises(InputError, match=message):
             pretrained_trunk("resnet18", str(tmp_path / name), tmp_path)
     assert not (tmp_path / "ran").exists()

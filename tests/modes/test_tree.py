@@ -36,7 +36,12 @@ def test_ward_merges_copies_first():
 
 def test_a_layer_keeps_the_leaves_that_end_above_it():
     shape = Hierarchy(5, np.array([[0, 1], [5, 2], [3, 4]]), 2)
-    assert [sorted(shape.layer(depth)) for depth in (2, 3, 4, 100)] == [[6, 7], [2, 3, 4, 5], [0, 1, 2, 3, 4], [0, 1, 2, 3, 4]]
+    assert [sorted(shape.layer(depth)) for depth in (2, 3, 4, 100)] == [
+        [6, 7],
+        [2, 3, 4, 5],
+        [0, 1, 2, 3, 4],
+        [0, 1, 2, 3, 4],
+    ]
     assert sorted(shape.members(6)) == [0, 1, 2]
 
 
@@ -68,7 +73,10 @@ def test_tables_hold_what_the_metrics_promise(method):
     parts = {"head": np.arange(32) < 10, "tail": np.arange(32) >= 10}
     x, g, y, positive, _ = planted_modes(0, 120)
     falls = (x * g) @ np.array(list(parts.values())).T
-    train, test = (Split(x[rows], g[rows], y[rows], positive[rows], (x * g)[rows], falls[rows][positive[rows]]) for rows in (np.s_[::2], np.s_[1::2]))
+    train, test = (
+        Split(x[rows], g[rows], y[rows], positive[rows], (x * g)[rows], falls[rows][positive[rows]])
+        for rows in (np.s_[::2], np.s_[1::2])
+    )
     tree = ModeTree(method).fit(train.x, train.g, train.y, train.positive)
     scores = evaluate(tree, train, test, parts, 0).assign(network="net", dataset="set", category="a")
     scores = pd.concat([scores, scores.assign(category="b", fitness=0.0)], ignore_index=True)
@@ -77,11 +85,27 @@ def test_tables_hold_what_the_metrics_promise(method):
     assert leaves[["fitness", "true_fitness"]].tolist() == pytest.approx([1, 1])
     assert leaves[["error", "absolute error of head"]].tolist() == pytest.approx([0, 0], abs=1e-6)
     table = tables.fitness(scores)
-    assert list(table) == ["network", "dataset", "method", "images", "2nd", "5th", "10th", "50th", "100th", "leaves"]
+    assert list(table) == [
+        "network",
+        "dataset",
+        "method",
+        "images",
+        "2nd",
+        "5th",
+        "10th",
+        "50th",
+        "100th",
+        "leaves",
+    ]
     assert table.query("images == 'train'")["leaves"].item() == pytest.approx(0.5)
     assert tables.nodes_per_layer(scores)["2nd"].item() == len(tree.top_)
     if method == "exact":
-        by_method = tables.fidelity(scores).query("images == 'test' and modes in [1, 3]").groupby("method")["true_fitness"].max()
+        by_method = (
+            tables.fidelity(scores)
+            .query("images == 'test' and modes in [1, 3]")
+            .groupby("method")["true_fitness"]
+            .max()
+        )
         assert by_method["exact"] > 1.3 * max(by_method["random"], by_method["single"])
 
 
@@ -102,12 +126,16 @@ def test_a_path_runs_from_a_top_mode_to_the_images_own_leaf(method):
 def test_an_image_unlike_its_mode_is_unusual():
     x, g, y, positive, _ = planted_modes(0, 90)
     tree = ModeTree().fit(x, g, y, positive)
-    assert tree.explain(x[:90], g[:90], y[:90], PARTS, steps=1)["unusual"].mean() == pytest.approx(0.5, abs=0.05)
+    assert tree.explain(x[:90], g[:90], y[:90], PARTS, steps=1)["unusual"].mean() == pytest.approx(
+        0.5, abs=0.05
+    )
     assert tree.explain(x[:1], g[:1, ::-1], y[:1], PARTS, steps=1)["unusual"].item() == 1
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("flaw", ["dead filters", "copies", "zero gradients", "one positive", "no negatives", "all alike"])
+@pytest.mark.parametrize(
+    "flaw", ["dead filters", "copies", "zero gradients", "one positive", "no negatives", "all alike"]
+)
 def test_degenerate_inputs_give_finite_answers(method, flaw):
     x, g, y, positive, _ = planted_modes(0, 70)
     match flaw:
@@ -149,4 +177,6 @@ def test_a_stored_tree_explains_alike(method, tmp_path):
     x, g, y, positive, _ = planted_modes(0, 30)
     tree = ModeTree(method).fit(x, g, y, positive)
     tree.save(tmp_path / "tree")
-    pd.testing.assert_frame_equal(ModeTree.load(tmp_path / "tree").explain(x, g, y, PARTS), tree.explain(x, g, y, PARTS))
+    pd.testing.assert_frame_equal(
+        ModeTree.load(tmp_path / "tree").explain(x, g, y, PARTS), tree.explain(x, g, y, PARTS)
+    )

@@ -27,7 +27,9 @@ def parse(texts, columns):
         if test != "%in%":
             return Atom(int(column) - 1, test, float(value))
         levels = columns.levels[int(column) - 1]
-        return Atom(int(column) - 1, "in", 0.0, tuple(levels.index(name) for name in re.findall("'(.*?)'", value)))
+        return Atom(
+            int(column) - 1, "in", 0.0, tuple(levels.index(name) for name in re.findall("'(.*?)'", value))
+        )
 
     return Conditions.of(tuple(map(atom, text.split(" & "))) for text in texts)
 
@@ -39,7 +41,10 @@ class Case:
         frame = self.table("train")
         y = frame.pop("target").to_numpy()
         self.columns = Columns.of(frame)
-        self.matrix, self.test = self.columns.encode(frame), self.columns.encode(self.table("test")[frame.columns])
+        self.matrix, self.test = (
+            self.columns.encode(frame),
+            self.columns.encode(self.table("test")[frame.columns]),
+        )
         self.classes, codes = np.unique(y, return_inverse=True)
         self.target = Target.numbers(y) if name == "regression" else Target.classes(codes)
 
@@ -59,7 +64,9 @@ class Case:
             for node, names in table["left_levels"].dropna().items()
         }
         none = np.zeros(len(table), bool)
-        nodes = NodeTable(roots, left, right, table["feature"].to_numpy(), table["threshold"].to_numpy(), none, none, sets)
+        nodes = NodeTable(
+            roots, left, right, table["feature"].to_numpy(), table["threshold"].to_numpy(), none, none, sets
+        )
         return extract(nodes, self.columns, none, depth)
 
     def check(self, conditions, name):
@@ -93,7 +100,9 @@ def test_metrics(reference, name):
 @pytest.mark.parametrize("decay", ["relative", "absolute"])
 def test_pruning(reference, name, decay):
     case = Case(reference, name)
-    case.check(prune(case.rules("metrics"), case.matrix, case.target, 0.05, decay).conditions, f"pruned_{decay}")
+    case.check(
+        prune(case.rules("metrics"), case.matrix, case.target, 0.05, decay).conditions, f"pruned_{decay}"
+    )
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -104,7 +113,11 @@ def test_frequent_patterns(reference, name):
     outcomes = case.classes[mean.argmax(axis=1)] if case.target.is_class else mean[:, 0].round(9)
     found = frequent_patterns(rules[count > 0], outcomes[count > 0], 0.02, 0.5)
     table = case.table("freq_patterns")
-    keys = zip(map(frozenset, case.rules("freq_patterns")), table["pred"] if case.target.is_class else table["pred"].round(9), strict=True)
+    keys = zip(
+        map(frozenset, case.rules("freq_patterns")),
+        table["pred"] if case.target.is_class else table["pred"].round(9),
+        strict=True,
+    )
     expected = dict(zip(keys, table[["sup", "conf"]].to_numpy(), strict=True))
     assert {(frozenset(one.condition), one.outcome) for one in found} == expected.keys()
     for one in found:
@@ -130,7 +143,9 @@ def test_applying_rules_to_new_rows(reference):
     rules = case.rules("pruned_relative").distinct()
     pred = measure(cover(rules, case.matrix), case.target).mean[:, 0]
     votes = [pred[fired > 0] for fired in unpack(cover(rules, case.test), len(case.test))]
-    np.testing.assert_allclose([(v[0], v.mean(), np.median(v)) for v in votes], case.table("apply_test"), atol=1e-9)
+    np.testing.assert_allclose(
+        [(v[0], v.mean(), np.median(v)) for v in votes], case.table("apply_test"), atol=1e-9
+    )
 
 
 @pytest.fixture(scope="module")
@@ -147,7 +162,9 @@ def test_printed_rules_give_the_printed_metrics(paper):
     np.testing.assert_allclose(np.c_[count / 135, error, mean], printed[["freq", "err", "pred"]], atol=5.1e-4)
 
 
-@pytest.mark.parametrize(("forest", "table", "least", "sizes"), [("RF", 3, 6, (24, 28)), ("RFGLS", 2, 8, (18, 23))])
+@pytest.mark.parametrize(
+    ("forest", "table", "least", "sizes"), [("RF", 3, 6, (24, 28)), ("RFGLS", 2, 8, (18, 23))]
+)
 def test_selection_finds_the_printed_rules_as_often_as_r(reference, paper, forest, table, least, sizes):
     columns, matrix, target, printed = paper
     texts = pd.read_csv(reference / f"grrf/candidates_{forest}.csv.gz")["condition"]
@@ -157,7 +174,9 @@ def test_selection_finds_the_printed_rules_as_often_as_r(reference, paper, fores
     assert np.mean([len(run & wanted) for run in runs]) >= least
     assert sizes[0] <= np.mean([len(run) for run in runs]) <= sizes[1]
 
-    theirs = pd.read_csv(reference / "grrf/rule_frequency.csv").query("forest == @forest and variant.str.startswith('reg')")
+    theirs = pd.read_csv(reference / "grrf/rule_frequency.csv").query(
+        "forest == @forest and variant.str.startswith('reg')"
+    )
     ours = [np.mean([text in run for run in runs]) for text in theirs["condition"]]
     assert np.abs(ours - theirs["times_selected_of_10"] / 10).mean() < 0.15
 

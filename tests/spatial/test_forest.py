@@ -28,7 +28,9 @@ def fitted(data):
 
 @parametrize_with_checks(
     [GLSForestRegressor(n_estimators=5), GLSForestRegressor((0,), n_estimators=5)],
-    expected_failed_checks=lambda model: {"check_estimators_pickle": "it puts NaN in the coordinate"} if model.coords else {},
+    expected_failed_checks=lambda model: (
+        {"check_estimators_pickle": "it puts NaN in the coordinate"} if model.coords else {}
+    ),
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
@@ -40,7 +42,9 @@ def test_it_beats_an_ordinary_forest_on_a_field(data, fitted):
     assert rmse(truth, fitted.predict(new)) < 0.8 * rmse(truth, ordinary)
 
 
-@pytest.mark.parametrize("covariance", ["spherical", "matern", "gaussian", Covariance("exponential", 200, 0.1)])
+@pytest.mark.parametrize(
+    "covariance", ["spherical", "matern", "gaussian", Covariance("exponential", 200, 0.1)]
+)
 def test_kriging_helps_under_every_covariance(data, covariance):
     X, y, new, truth = data
     model = forest(covariance=covariance, trend=None, coords_as_predictors=False).fit(X[:200], y[:200])
@@ -53,7 +57,11 @@ def test_intervals_cover_what_they_claim(kriging):
     covered = []
     for seed in range(5):
         frame, y = field(seed, 1_500)
-        lower, upper = forest(n_estimators=100, kriging=kriging).fit(frame[:500], y[:500]).predict_interval(frame[500:], level=0.9)
+        lower, upper = (
+            forest(n_estimators=100, kriging=kriging)
+            .fit(frame[:500], y[:500])
+            .predict_interval(frame[500:], level=0.9)
+        )
         covered.append((lower < y[500:]) & (y[500:] < upper))
     assert 0.87 <= np.mean(covered) <= 0.93
 
@@ -62,12 +70,16 @@ def test_row_order_units_and_threads_change_nothing(data, fitted):
     X, y, new, _ = data
     expected = fitted.predict(new)
     shuffled = np.random.default_rng(0).permutation(len(y))
-    np.testing.assert_array_equal(forest(n_estimators=100, n_jobs=2).fit(X.iloc[shuffled], y[shuffled]).predict(new), expected)
+    np.testing.assert_array_equal(
+        forest(n_estimators=100, n_jobs=2).fit(X.iloc[shuffled], y[shuffled]).predict(new), expected
+    )
 
     def in_km(frame):
         return frame.assign(x=frame["x"] / 1_000 + 500, y=frame["y"] / 1_000)
 
-    np.testing.assert_allclose(forest(n_estimators=100).fit(in_km(X), 1e6 * y).predict(in_km(new)) / 1e6, expected, atol=5e-3)
+    np.testing.assert_allclose(
+        forest(n_estimators=100).fit(in_km(X), 1e6 * y).predict(in_km(new)) / 1e6, expected, atol=5e-3
+    )
 
 
 @pytest.mark.parametrize("latitude", [0, 80])
@@ -75,9 +87,13 @@ def test_the_date_line_is_no_edge(data, latitude):
     X, y, new, _ = data
 
     def around(frame, longitude):
-        return frame.assign(x=(frame["x"] / 100 - 5 + longitude + 180) % 360 - 180, y=frame["y"] / 200 + latitude)
+        return frame.assign(
+            x=(frame["x"] / 100 - 5 + longitude + 180) % 360 - 180, y=frame["y"] / 200 + latitude
+        )
 
-    across, inland = (forest(geographic=True).fit(around(X, at), y).predict(around(new, at)) for at in (180, 20))
+    across, inland = (
+        forest(geographic=True).fit(around(X, at), y).predict(around(new, at)) for at in (180, 20)
+    )
     np.testing.assert_allclose(across, inland, atol=5e-3)
 
 
@@ -94,8 +110,15 @@ def test_a_large_table_takes_the_sampled_likelihood():
 
 
 def test_auto_picks_the_trend_that_fits(data):
-    X, rng = data[0].assign(skewed=np.exp(3 * np.random.default_rng(0).normal(size=400))), np.random.default_rng(1)
-    responses = {"linear": 20 * X["wet"] + X["skewed"] / 100, "ranks": np.log(X["skewed"]), None: 9.0 * (X["wet"] > 0.5)}
+    X, rng = (
+        data[0].assign(skewed=np.exp(3 * np.random.default_rng(0).normal(size=400))),
+        np.random.default_rng(1),
+    )
+    responses = {
+        "linear": 20 * X["wet"] + X["skewed"] / 100,
+        "ranks": np.log(X["skewed"]),
+        None: 9.0 * (X["wet"] > 0.5),
+    }
     for kind, y in responses.items():
         assert forest(max_features=1.0).fit(X, y + rng.normal(0, 0.5, 400)).trend_ == kind
 
@@ -123,13 +146,31 @@ def test_importance_and_dependence_find_the_true_effects(data, fitted):
 
 
 def test_missingness_can_itself_predict(data):
-    X, y = data[0].assign(idle=data[0]["idle"].mask(data[0].index % 4 == 0)), data[1] + 5 * (data[0].index % 4 == 0)
+    X, y = (
+        data[0].assign(idle=data[0]["idle"].mask(data[0].index % 4 == 0)),
+        data[1] + 5 * (data[0].index % 4 == 0),
+    )
     model = forest(trend=None, kriging=False, max_features=1.0).fit(X, y)
-    assert np.mean(model.predict(X.assign(idle=np.nan)) - model.predict(X.assign(idle=0.5))) == pytest.approx(5, abs=0.5)
+    assert np.mean(model.predict(X.assign(idle=np.nan)) - model.predict(X.assign(idle=0.5))) == pytest.approx(
+        5, abs=0.5
+    )
 
 
 @pytest.mark.parametrize("trend", ["auto", None])
-@pytest.mark.parametrize("flaw", ["one site", "repeats", "copies", "constant y", "constant column", "empty column", "names", "wide", "huge"])
+@pytest.mark.parametrize(
+    "flaw",
+    [
+        "one site",
+        "repeats",
+        "copies",
+        "constant y",
+        "constant column",
+        "empty column",
+        "names",
+        "wide",
+        "huge",
+    ],
+)
 def test_awkward_tables_give_finite_predictions(data, flaw, trend):
     X, y, new = data[0][:60].copy(), data[1][:60].copy(), data[2][:60].copy()
     match flaw:
@@ -148,7 +189,18 @@ def test_awkward_tables_give_finite_predictions(data, flaw, trend):
         case "names":
             X["soil"] = [f"station {row}" for row in range(60)]
         case "wide":
-            X, new = (pd.concat([frame, pd.DataFrame(np.random.default_rng(0).normal(size=(60, 90)), frame.index).add_prefix("v")], axis=1) for frame in (X, new))
+            X, new = (
+                pd.concat(
+                    [
+                        frame,
+                        pd.DataFrame(np.random.default_rng(0).normal(size=(60, 90)), frame.index).add_prefix(
+                            "v"
+                        ),
+                    ],
+                    axis=1,
+                )
+                for frame in (X, new)
+            )
         case "huge":
             X.loc[0, "wet"], new["idle"] = 1e30, 1e300
     model = forest(trend=trend, node_size=5).fit(X, y)
@@ -166,7 +218,15 @@ def test_rows_without_a_response_are_counted_and_left_out(data):
 
 def test_far_places_and_unseen_levels_are_outside(data, fitted):
     inside = data[0][:1]
-    places = pd.concat([inside, inside.assign(x=1_200, y=1_200), inside.assign(wet=2), inside.assign(soil="lava"), inside.assign(wet=np.nan)])
+    places = pd.concat(
+        [
+            inside,
+            inside.assign(x=1_200, y=1_200),
+            inside.assign(wet=2),
+            inside.assign(soil="lava"),
+            inside.assign(wet=np.nan),
+        ]
+    )
     assert fitted.outside(places).tolist() == [False, True, True, True, False]
 
 

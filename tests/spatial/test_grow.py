@@ -22,7 +22,9 @@ def spatial_whitener(sites, covariance, count):
 
 def grow_one(X, y, operator, counts, node_size, exact=True):
     cuts = Cuts.of(X, None, [None] * X.shape[1])
-    return grow_gls(cuts, y, operator, lambda _: counts * 1.0, Limits(X.shape[1], node_size, 999), np.zeros(1, int), exact)
+    return grow_gls(
+        cuts, y, operator, lambda _: counts * 1.0, Limits(X.shape[1], node_size, 999), np.zeros(1, int), exact
+    )
 
 
 def fit_leaves(leaves, y, operator, counts):
@@ -55,7 +57,9 @@ def brute_force(X, y, operator, counts, node_size):
 
 def problem(seed, n):
     rng = np.random.default_rng(seed)
-    X = np.column_stack([rng.random(n), rng.integers(0, 5, n), np.where(rng.random(n) < 0.2, np.nan, rng.random(n))])
+    X = np.column_stack(
+        [rng.random(n), rng.integers(0, 5, n), np.where(rng.random(n) < 0.2, np.nan, rng.random(n))]
+    )
     y = 3 * X[:, 0] + np.isnan(X[:, 2]) + rng.normal(size=n)
     operator = spatial_whitener(rng.random((n, 2)), Covariance("exponential", 0.3, 0.1), 6)
     return X, y, operator, rng.multinomial(n, np.ones(n) / n)
@@ -104,19 +108,28 @@ def test_an_ordinary_tree_reproduces_the_rows_that_it_drew(seed, n_quantiles):
 @pytest.mark.parametrize("setting", range(28))
 def test_trees_match_the_exact_reference(reference, setting):
     case = json.loads((reference / "rfgls/trees_exact_gls.json").read_text())[setting]
-    data = {k: np.array(v, float) for k, v in json.loads((reference / "rfgls/inputs.json").read_text())[case["dataset"]].items()}
+    data = {
+        k: np.array(v, float)
+        for k, v in json.loads((reference / "rfgls/inputs.json").read_text())[case["dataset"]].items()
+    }
     n = len(data["y"])
     if "lag_params" in case:
         covariance = Covariance("ar", 1, 0, lags=tuple(case["lag_params"]))
         operator = spatial_whitener(np.arange(n, dtype=float)[:, None], covariance, len(covariance.lags))
     else:
-        covariance = Covariance(case["cov_model"], 1 / case["phi"], case["tau_sq"] / case["sigma_sq"], 1, case["nu"])
+        covariance = Covariance(
+            case["cov_model"], 1 / case["phi"], case["tau_sq"] / case["sigma_sq"], 1, case["nu"]
+        )
         operator = spatial_whitener(data["coords"], covariance, case["n_neighbors"])
     for expected in case["trees"]:
-        tree = grow_one(data["X"], data["y"], operator, np.bincount(expected["P"], minlength=n), case["nthsize"])
+        tree = grow_one(
+            data["X"], data["y"], operator, np.bincount(expected["P"], minlength=n), case["nthsize"]
+        )
         inner = np.flatnonzero(np.array(expected["left"]) >= 0)
         assert tree.feature[inner].tolist() == np.array(expected["feature"])[inner].tolist()
-        np.testing.assert_allclose(tree.threshold[inner], np.array(expected["threshold"], float)[inner], rtol=1e-12)
+        np.testing.assert_allclose(
+            tree.threshold[inner], np.array(expected["threshold"], float)[inner], rtol=1e-12
+        )
         # R can cap the number of nodes; such a tree is the start of the full one.
         if len(expected["left"]) < case["nrnodes"]:
             assert tree.left.tolist() == expected["left"]

@@ -26,6 +26,9 @@ if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
         link.symlink_to(PACKAGE)
     PYTHON = ["env", f"PYTHONPATH={link.parent}", "python"]
 
+# Stages write whole files or none, so after a crash it is always safe to redo what was running.
+workflow.dag_settings.force_incomplete = True
+
 
 def or_exit(function, *arguments):
     """End a user's mistake in its message alone, without Snakemake's traceback."""

@@ -76,7 +76,7 @@ rule write_report:
         mem_mb=grows(1000, per_mb=5),
         runtime=grows(5),
     params:
-        stage=stage("write_report"),
+        stage=stage("write_report", data=lambda wildcards: [PACKAGE / "report/page.html"]),
         files=files,
     shell:
         RUN

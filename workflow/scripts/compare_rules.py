@@ -42,11 +42,19 @@ def compare_rules(
     data, rows = Stations.load(stations), []
     held = assign_folds(data, "random", folds, seed) == fold
     X, y, new = data.X[~held], data.y[~held], data.X[held]
-    for count, (name, label) in progress(list(itertools.product(n_quantiles, {"rf_gls": "RF-GLS", "rf": "RF"}.items())), "Forests"):
-        settings = data.spatial | json.loads(forests)[name] | {"n_estimators": n_estimators, "n_quantiles": count, "kriging": False}
+    for count, (name, label) in progress(
+        list(itertools.product(n_quantiles, {"rf_gls": "RF-GLS", "rf": "RF"}.items())), "Forests"
+    ):
+        settings = (
+            data.spatial
+            | json.loads(forests)[name]
+            | {"n_estimators": n_estimators, "n_quantiles": count, "kriging": False}
+        )
         forest = GLSForestRegressor(**settings, n_jobs=stage.threads(), random_state=seed).fit(X, y)
         for method in methods:
-            rules = RuleSetRegressor(forest, method=method, max_rules=max_rules, n_quantiles=count, random_state=seed).fit(X, y)
+            rules = RuleSetRegressor(
+                forest, method=method, max_rules=max_rules, n_quantiles=count, random_state=seed
+            ).fit(X, y)
             names = identities(rules.ruleset_.conditions, rules.ruleset_.columns, data.X, count)
             scores = fold_result(data.y[held].to_numpy(), forest.predict(new), rules.predict(new), names)
             rows.append({"n_quantiles": count, "method": method, "forest": label, "fold": fold} | scores)

@@ -39,10 +39,25 @@ def cross_validate(
     data, rows = Stations.load(stations), []
     for repeat in progress(range(repeats), "Repeats"):
         held = assign_folds(data, scheme, folds, seed * repeats + repeat) == fold
-        predicted = rivals(data, json.loads(forests), ~held, n_estimators=n_estimators, n_jobs=stage.threads(), random_state=seed + repeat)
+        predicted = rivals(
+            data,
+            json.loads(forests),
+            ~held,
+            n_estimators=n_estimators,
+            n_jobs=stage.threads(),
+            random_state=seed + repeat,
+        )
         for model, values in predicted.items():
             squared = ((values.to_numpy() - data.y[held]) ** 2).sum()
-            rows.append({"scheme": scheme, "repeat": repeat, "model": model, "squared_error": squared, "rows": held.sum()})
+            rows.append(
+                {
+                    "scheme": scheme,
+                    "repeat": repeat,
+                    "model": model,
+                    "squared_error": squared,
+                    "rows": held.sum(),
+                }
+            )
     write_parquet(pd.DataFrame(rows), errors)
 
 

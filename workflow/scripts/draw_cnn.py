@@ -4,7 +4,19 @@ from clearwood import stage
 
 
 def draw_cnn(
-    *, tree: Path, rationales: Path, images: Path, parts: Path, pixels: Path, maps: Path, network: Path, scores: list[Path], category: str, figures: Path, section: Path, title: str = ""
+    *,
+    tree: Path,
+    rationales: Path,
+    images: Path,
+    parts: Path,
+    pixels: Path,
+    maps: Path,
+    network: Path,
+    scores: list[Path],
+    category: str,
+    figures: Path,
+    section: Path,
+    title: str = "",
 ) -> None:
     """Draw one tree's figures, and its section of the report.
 
@@ -23,10 +35,18 @@ def draw_cnn(
     from clearwood.files import atomic_folder, write_json
     from clearwood.report.cnn_section import cnn_section
 
-    study, scored = Study.load(tree, rationales, images, parts, category), pd.concat(map(pd.read_parquet, scores))
+    study, scored = (
+        Study.load(tree, rationales, images, parts, category),
+        pd.concat(map(pd.read_parquet, scores)),
+    )
     centres = store.load_header(network, "a network")["centres"]
     with atomic_folder(figures) as folder:
-        write_json(cnn_section(title or category, study, ArrayRows(pixels), ArrayRows(maps), centres, scored, folder), section)
+        write_json(
+            cnn_section(
+                title or category, study, ArrayRows(pixels), ArrayRows(maps), centres, scored, folder
+            ),
+            section,
+        )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,14 @@ FORESTS = ("RF-GLS", "RF")
 
 
 def evaluate_rules(
-    *, stations: Path, extracted: list[Path], pruned: list[Path], selected: list[Path], table2: list[Path], table3: list[Path], summary: Path
+    *,
+    stations: Path,
+    extracted: list[Path],
+    pruned: list[Path],
+    selected: list[Path],
+    table2: list[Path],
+    table3: list[Path],
+    summary: Path,
 ) -> None:
     """Write the spatial paper's Tables 2 and 3, and count and score each forest's rules.
 
@@ -38,7 +45,10 @@ def evaluate_rules(
         "pruned": [len(Candidates.load(path).conditions) for path in pruned],
         "selected": [len(rules.conditions) for rules in lists],
         "shared": len(set(lists[0].conditions) & set(lists[1].conditions)),
-        "var_explained": [accuracy(data.y[data.test], rules.predict(data.X[data.test])[:, 0])["var_explained"] for rules in lists],
+        "var_explained": [
+            accuracy(data.y[data.test], rules.predict(data.X[data.test])[:, 0])["var_explained"]
+            for rules in lists
+        ],
     }
     write_csv(pd.DataFrame(counts), summary)
 

@@ -4,7 +4,15 @@ from clearwood import stage
 
 
 def evaluate_tree(
-    *, tree: Path, rationales: Path, images: Path, parts: Path, falls: Path, category: str, scores: Path, seed: int = 0
+    *,
+    tree: Path,
+    rationales: Path,
+    images: Path,
+    parts: Path,
+    falls: Path,
+    category: str,
+    scores: Path,
+    seed: int = 0,
 ) -> None:
     """Score a tree by layer and by number of modes, on training and test images.
 
@@ -22,7 +30,11 @@ def evaluate_tree(
     from clearwood.modes.metrics import Split, evaluate
     from clearwood.modes.tree import ModeTree
 
-    fitted, index, dumped = ModeTree.load(tree), ImageSet.load(images).index, Rationales.load(rationales, category)
+    fitted, index, dumped = (
+        ModeTree.load(tree),
+        ImageSet.load(images).index,
+        Rationales.load(rationales, category),
+    )
     train, positive = index["train"].to_numpy(), (index["label"] == category).to_numpy()
     true_parts = pd.read_parquet(falls).to_numpy()
 
@@ -30,8 +42,13 @@ def evaluate_tree(
     for rows in (train, ~train):
         own = dumped[rows]
         x, g = own.vectors(fitted.method, fitted.extras_["scale"])
-        splits.append(Split(x, g, own.score.astype(float), positive[rows], own.contribution, true_parts[rows[positive]]))
-    write_parquet(evaluate(fitted, splits[0], splits[1], Parts.load(parts).members, seed).assign(category=category), scores)
+        splits.append(
+            Split(x, g, own.score.astype(float), positive[rows], own.contribution, true_parts[rows[positive]])
+        )
+    write_parquet(
+        evaluate(fitted, splits[0], splits[1], Parts.load(parts).members, seed).assign(category=category),
+        scores,
+    )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,9 @@ from pathlib import Path
 from clearwood import stage
 
 
-def explain_images(*, tree: Path, rationales: Path, images: Path, parts: Path, category: str, modes: Path, paths: Path) -> None:
+def explain_images(
+    *, tree: Path, rationales: Path, images: Path, parts: Path, category: str, modes: Path, paths: Path
+) -> None:
     """Describe the top modes by their parts, and follow every positive down the tree.
 
     Parameters

@@ -3,7 +3,9 @@ from pathlib import Path
 from clearwood import stage
 
 
-def explain_photos(*, network: Path, tree: Path, parts: Path, category: str, photos: list[Path], explained: Path) -> None:
+def explain_photos(
+    *, network: Path, tree: Path, parts: Path, category: str, photos: list[Path], explained: Path
+) -> None:
     """Explain new photographs with a stored network and tree.
 
     Parameters
@@ -17,7 +19,10 @@ def explain_photos(*, network: Path, tree: Path, parts: Path, category: str, pho
     from clearwood.files import atomic_folder, write_csv
 
     with atomic_folder(explained) as folder:
-        write_csv(Explainer.from_files(network, tree, parts, category).explain(photos, pictures=folder), folder / "photos.csv")
+        write_csv(
+            Explainer.from_files(network, tree, parts, category).explain(photos, pictures=folder),
+            folder / "photos.csv",
+        )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,9 @@ ENOUGH_TEST_ROWS = 200
 FOLDS = 5
 
 
-def inspect_forest(*, stations: Path, forest: Path, importance: Path, dependence: Path, seed: int = 0) -> None:
+def inspect_forest(
+    *, stations: Path, forest: Path, importance: Path, dependence: Path, seed: int = 0
+) -> None:
     """Write a forest's held-out permutation importance and its partial dependence, as CSV.
 
     With few test stations, importance comes from refits on five folds, so that every station is held out once.
@@ -23,9 +25,15 @@ def inspect_forest(*, stations: Path, forest: Path, importance: Path, dependence
     if data.test.sum() >= ENOUGH_TEST_ROWS:
         rises = model.importance(data.X[data.test], data.y[data.test])
     else:
-        refit, fold = clone(model).set_params(n_estimators=min(model.n_estimators, 200)), assign_folds(data, "random", FOLDS, seed)
+        refit, fold = (
+            clone(model).set_params(n_estimators=min(model.n_estimators, 200)),
+            assign_folds(data, "random", FOLDS, seed),
+        )
         held_out = (fold == number for number in range(FOLDS))
-        rises = sum(refit.fit(data.X[~rows], data.y[~rows]).importance(data.X[rows], data.y[rows]) * rows.mean() for rows in held_out)
+        rises = sum(
+            refit.fit(data.X[~rows], data.y[~rows]).importance(data.X[rows], data.y[rows]) * rows.mean()
+            for rows in held_out
+        )
     rises = rises[data.predictors].sort_values(ascending=False)
     write_csv(rises.rename_axis("predictor").reset_index(), importance)
 

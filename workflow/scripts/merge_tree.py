@@ -5,7 +5,13 @@ from clearwood import stage
 
 
 def merge_tree(
-    *, rationales: Path, images: Path, category: str, tree: Path, method: Literal["paper", "exact"] = "exact", n_modes: int | None = None
+    *,
+    rationales: Path,
+    images: Path,
+    category: str,
+    tree: Path,
+    method: Literal["paper", "exact"] = "exact",
+    n_modes: int | None = None,
 ) -> None:
     """Merge the training positives' rationales into a tree of decision modes.
 
@@ -23,7 +29,9 @@ def merge_tree(
     index = ImageSet.load(images).index
     train = Rationales.load(rationales, category)[index["train"].to_numpy()]
     x, g = train.vectors(method, scale := train.scale())
-    ModeTree(method, n_modes).fit(x, g, train.score, index["label"][index["train"]] == category).save(tree, scale=scale)
+    ModeTree(method, n_modes).fit(x, g, train.score, index["label"][index["train"]] == category).save(
+        tree, scale=scale
+    )
 
 
 if __name__ == "__main__":

@@ -52,7 +52,9 @@ def prepare_table(
     elif kind == "croatia":
         prepared = datasets.croatia(path, date)
     elif response:
-        prepared = datasets.user_table(path, response, list(coords), predictors, list(categories), geographic, crs, decimal)
+        prepared = datasets.user_table(
+            path, response, list(coords), predictors, list(categories), geographic, crs, decimal
+        )
     else:
         raise InputError(f"Name the column of {path} to predict, as `response`.")
     prepared.coords_as_predictors = coords_as_predictors

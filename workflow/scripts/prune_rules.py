@@ -5,7 +5,13 @@ from typing import Literal
 from clearwood import stage
 
 
-def prune_rules(*, extracted: Path, pruned: Path, max_decay: float = 0.05, decay: Literal["relative", "absolute"] = "relative") -> None:
+def prune_rules(
+    *,
+    extracted: Path,
+    pruned: Path,
+    max_decay: float = 0.05,
+    decay: Literal["relative", "absolute"] = "relative",
+) -> None:
     """Drop the comparisons that each rule can do without, and keep the distinct results.
 
     Parameters

@@ -3,7 +3,9 @@ from pathlib import Path
 from clearwood import stage
 
 
-def select_rules(*, pruned: Path, selected: Path, trees: int = 1000, threshold: float = 0.1, seed: int = 0) -> None:
+def select_rules(
+    *, pruned: Path, selected: Path, trees: int = 1000, threshold: float = 0.1, seed: int = 0
+) -> None:
     """Select rules with a regularised random forest, rank them, and fit their effects.
 
     Parameters
@@ -19,8 +21,18 @@ def select_rules(*, pruned: Path, selected: Path, trees: int = 1000, threshold: 
     from clearwood.rules.ruleset import RuleSet
 
     rules = Candidates.load(pruned)
-    chosen, weights = intrees(cover(rules.conditions, rules.matrix), rules.conditions.lengths, rules.target, None, seed, trees, threshold)
-    RuleSet.of(rules.columns, rules.conditions[chosen], weights, rules.matrix, rules.target, seed).save(selected)
+    chosen, weights = intrees(
+        cover(rules.conditions, rules.matrix),
+        rules.conditions.lengths,
+        rules.target,
+        None,
+        seed,
+        trees,
+        threshold,
+    )
+    RuleSet.of(rules.columns, rules.conditions[chosen], weights, rules.matrix, rules.target, seed).save(
+        selected
+    )
 
 
 if __name__ == "__main__":

@@ -28,7 +28,13 @@ def shorten_rules(
     from clearwood.spatial.stations import Stations
 
     data = Stations.load(stations)
-    learnt = RuleSetRegressor(method=method, max_rules=max_rules, max_conditions=max_conditions, n_jobs=stage.threads(), random_state=seed)
+    learnt = RuleSetRegressor(
+        method=method,
+        max_rules=max_rules,
+        max_conditions=max_conditions,
+        n_jobs=stage.threads(),
+        random_state=seed,
+    )
     learnt.fit(data.X[data.predictors], data.y).set_params(n_jobs=None).save(rules)
     for path in table:
         write_rules(learnt.rules_.assign(adds=learnt.ruleset_.weights.effects[:, 0]), path)

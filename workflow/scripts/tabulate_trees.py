@@ -4,7 +4,15 @@ from clearwood import stage
 
 
 def tabulate_trees(
-    *, scores: list[Path], network: list[str], dataset: list[str], table1: Path, table2: Path, table3: Path, table4: Path, fidelity: Path
+    *,
+    scores: list[Path],
+    network: list[str],
+    dataset: list[str],
+    table1: Path,
+    table2: Path,
+    table3: Path,
+    table4: Path,
+    fidelity: Path,
 ) -> None:
     """Write the CNN paper's Tables 1 to 4, and fidelity by number of modes.
 
@@ -19,7 +27,10 @@ def tabulate_trees(
     from clearwood.modes import tables
 
     every = pd.concat(
-        [pd.read_parquet(path).assign(network=net, dataset=data) for path, net, data in zip(scores, network, dataset, strict=True)],
+        [
+            pd.read_parquet(path).assign(network=net, dataset=data)
+            for path, net, data in zip(scores, network, dataset, strict=True)
+        ],
         ignore_index=True,
     )
     write_csv(tables.nodes_per_layer(every), table1)

@@ -58,13 +58,19 @@ def _peaks(maps: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
 def _choose(positives: Tensor, weights: Tensor, count: int, apart: Tensor) -> list[int]:
     value, cell = _peaks(positives, weights)
     far = apart >= OTHER_PLACE
-    elsewhere = [(weights @ maps.T).where(far[peak], -torch.inf).amax(dim=1) for maps, peak in zip(positives, cell, strict=True)]
+    elsewhere = [
+        (weights @ maps.T).where(far[peak], -torch.inf).amax(dim=1)
+        for maps, peak in zip(positives, cell, strict=True)
+    ]
     margin = (value - torch.stack(elsewhere)).mean(dim=0)
 
     clearest = margin.topk(max(1, len(margin) // 4)).indices
     strongest = value.topk(max(2, len(value) // 3), dim=0).indices.T
     wander = torch.stack(
-        [apart[cell[images, own, None], cell[images][:, clearest]].std(dim=0).mean() for own, images in enumerate(strongest)]
+        [
+            apart[cell[images, own, None], cell[images][:, clearest]].std(dim=0).mean()
+            for own, images in enumerate(strongest)
+        ]
     )
     quality = _standardise(margin) - STEADINESS_WEIGHT * _standardise(wander)
 

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from clearwood.arrays import ArrayRows, array_file
+from clearwood.cnn.devices import batches, best_device, mixed_precision
 from clearwood.cnn.imageset import ImageSet
-from clearwood.cnn.network import Head, Network, Top, best_device
+from clearwood.cnn.network import Head, Network, Top
 from clearwood.cnn.rationales import SCHEMA, Rationales
-from clearwood.cnn.training import batches, mixed_precision
 from clearwood.files import atomic
 from clearwood.parallel import progress, spans
 
@@ -38,7 +38,9 @@ def rationales_of(head: Head, top: Top, centres: np.ndarray) -> dict[str, Ration
     for name, score, gradient in zip(head.classes, scores.T, gradients, strict=True):
         tensors = score, x.sum(dim=1), gradient.mean(dim=1), (gradient * x).sum(dim=1), top.peak_value
         arrays = [tensor.detach().cpu().numpy() for tensor in tensors]
-        found[name] = Rationales(x.shape[1], *arrays, centres[column].astype(np.float32), centres[row].astype(np.float32))
+        found[name] = Rationales(
+            x.shape[1], *arrays, centres[column].astype(np.float32), centres[row].astype(np.float32)
+        )
     return found
 
 
@@ -60,7 +62,9 @@ def dump(network: Network, images: ImageSet, pixels: ArrayRows, rationales: Path
 
 
 @torch.no_grad()
-def score_falls(head: Head, maps: ArrayRows, rows: np.ndarray, category: str, members: np.ndarray) -> np.ndarray:
+def score_falls(
+    head: Head, maps: ArrayRows, rows: np.ndarray, category: str, members: np.ndarray
+) -> np.ndarray:
     """Return how far each image's score falls when a part's filters are zeroed: (rows, parts).
 
     `members` is (parts, filters), true where the filter belongs to the part.
@@ -69,5 +73,8 @@ def score_falls(head: Head, maps: ArrayRows, rows: np.ndarray, category: str, me
     falls = []
     for masked in batches(maps, [rows[span] for span in spans(len(rows), BATCH)]):
         x = head.pooled(masked.float())
-        falls.append(torch.stack([head.scores(x * keep)[:, output] for keep in kept], dim=1).neg() + head.scores(x)[:, [output]])
+        falls.append(
+            torch.stack([head.scores(x * keep)[:, output] for keep in kept], dim=1).neg()
+            + head.scores(x)[:, [output]]
+        )
     return torch.cat(falls).numpy()

@@ -4,19 +4,18 @@ import logging
 import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.utils.data import DataLoader
 
 from clearwood.arrays import ArrayRows, array_file
 from clearwood.cnn.checkpoint import Checkpoint
+from clearwood.cnn.devices import batches, best_device, mixed_precision
 from clearwood.cnn.discovery import discover
 from clearwood.cnn.imageset import ImageSet
-from clearwood.cnn.network import Head, Network, best_device
+from clearwood.cnn.network import Head, Network
 from clearwood.cnn.templates import filter_loss, match_loss
 from clearwood.cnn.trunk import Trunk, weights_of
 from clearwood.digest import code_digest
@@ -63,7 +62,9 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
     checkpoint = Checkpoint(scratch, identity, weights_of(trunk))
 
     torch.manual_seed(settings.seed)
-    head = Head(trunk.filters, trunk.cells, images.classes, settings.recipe, settings.hidden, settings.dropout)
+    head = Head(
+        trunk.filters, trunk.cells, images.classes, settings.recipe, settings.hidden, settings.dropout
+    )
     network = Network(trunk.requires_grad_(whole), head).on(device)
     source = pixels if whole else _cache_maps(network, pixels, rows, checkpoint.folder / "maps.npy")
     places = rows if whole else np.arange(len(rows))
@@ -73,8 +74,14 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
         return network.trunk_maps(batch) if whole else batch.float()
 
     def sample(chosen: Tensor) -> Tensor:
-        drawn = places[np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[:DISCOVERY_IMAGES]]
-        return torch.cat([trunk_maps(batch) for batch in batches(source, [drawn[s] for s in spans(len(drawn), 32)])])
+        drawn = places[
+            np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[
+                :DISCOVERY_IMAGES
+            ]
+        ]
+        return torch.cat(
+            [trunk_maps(batch) for batch in batches(source, [drawn[s] for s in spans(len(drawn), 32)])]
+        )
 
     optimiser = _optimiser(network, settings.learning_rate)
     first = checkpoint.restore(network, optimiser)
@@ -91,7 +98,9 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
         torch.manual_seed(int(rng.integers(2**62)))
         groups = np.array_split(rng.permutation(len(rows)), steps)
         total = torch.zeros((), device=device)
-        for step, (group, batch) in enumerate(zip(groups, batches(source, [places[g] for g in groups]), strict=True)):
+        for step, (group, batch) in enumerate(
+            zip(groups, batches(source, [places[g] for g in groups]), strict=True)
+        ):
             _set_rates(optimiser, (epoch * steps + step + 0.5) / (epochs * steps))
             with mixed_precision(device):
                 loss = _loss(head, trunk_maps(batch), targets[group], settings.filter_weight / (epoch + 1))
@@ -106,24 +115,15 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
     return network.eval()
 
 
-def batches(source: ArrayRows, groups: list[Any]) -> DataLoader:
-    """Read groups of rows as tensors. For a GPU, other processes read ahead into pinned memory."""
-    on_gpu = torch.cuda.is_available()
-    workers = min(4, torch.get_num_threads()) if on_gpu else 0
-    return DataLoader(source, None, sampler=groups, num_workers=workers, pin_memory=on_gpu)  # type: ignore[arg-type]
-
-
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """Use bfloat16 on GPUs that have it in hardware; it needs no loss scaling."""
-    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
-
-
 @torch.no_grad()
 def _cache_maps(network: Network, pixels: ArrayRows, rows: np.ndarray, path: Path) -> ArrayRows:
     if not path.exists():
-        with array_file(path, (len(rows), network.trunk.cells**2, network.trunk.filters), np.float16) as append:
-            for crops in progress(batches(pixels, [rows[s] for s in spans(len(rows), 32)]), "Running the trunk"):
+        with array_file(
+            path, (len(rows), network.trunk.cells**2, network.trunk.filters), np.float16
+        ) as append:
+            for crops in progress(
+                batches(pixels, [rows[s] for s in spans(len(rows), 32)]), "Running the trunk"
+            ):
                 append(network.trunk_maps(crops.to(network.head.scale.device)).half().cpu().numpy())
     return ArrayRows(path)
 
@@ -136,7 +136,9 @@ def _initialise(head: Head, place: int, positives: Tensor, negatives: Tensor) ->
         head.scale.copy_(1 / ((seen - head.centre).square().mean().sqrt() + 1e-12))
     if head.recipe == "parts":
         own = slice(place, None, len(head.classes))
-        weights, biases = discover(head.inputs(positives), head.inputs(negatives), len(head.centre[own]), head.cells)
+        weights, biases = discover(
+            head.inputs(positives), head.inputs(negatives), len(head.centre[own]), head.cells
+        )
         head.conv.weight[own] = 0
         head.conv.weight[own, :, 1, 1] = weights
         head.conv.bias[own] = biases  # type: ignore[index]
@@ -150,12 +152,14 @@ def _loss(head: Head, trunk_maps: Tensor, targets: Tensor, filter_weight: float)
     loss = functional.binary_cross_entropy_with_logits(head.scores(head.pooled(top.masked)).float(), targets)
     if head.recipe == "paper":
         masked_layers = [top.response.relu(), *[trunk_maps * head.scale] * trunk_maps.requires_grad]
-        return loss + filter_weight * PUBLISHED_LOSS_WEIGHT * sum(filter_loss(maps, head.diamonds) for maps in masked_layers)
+        return loss + filter_weight * PUBLISHED_LOSS_WEIGHT * sum(
+            filter_loss(maps, head.diamonds) for maps in masked_layers
+        )
     if head.recipe == "parts":
         own = targets[:, torch.arange(top.peak.shape[1], device=targets.device) % targets.shape[1]].bool()
         loss = loss + filter_weight * MATCH_WEIGHT * match_loss(top.response, top.peak, head.diamonds, own)
-        # A score that rests on few filters has a short explanation.
-        return loss + SPARSITY_WEIGHT * head.reliance().mean()
+        # A score that rests on few filters has a short explanation. The root favours few over many weak ones.
+        return loss + SPARSITY_WEIGHT * (head.reliance() + 0.01).sqrt().mean()
     return loss
 
 

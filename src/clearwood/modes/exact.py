@@ -3,7 +3,7 @@
 import numpy as np
 
 from clearwood.modes.hierarchy import Hierarchy
-from clearwood.modes.modes import Modes, unit
+from clearwood.modes.modes import Modes, lengths, unit
 from clearwood.modes.ward import ward
 from clearwood.parallel import spans
 
@@ -35,6 +35,31 @@ def signature(x: np.ndarray, g: np.ndarray) -> np.ndarray:
     return unit(np.copysign(np.sqrt(np.abs(contribution)), contribution))
 
 
+def offset(x: np.ndarray, g: np.ndarray, y: np.ndarray) -> float:
+    """Return the part of the score that does not grow with g, such as the last layer's bias."""
+    length, rest = lengths(g), y - np.einsum("ij,ij->i", g, x)
+    slope = (
+        np.cov(length, rest)[0, 1] / np.var(length, ddof=1) if np.ptp(length) > 1e-6 * length.max() else 0.0
+    )
+    return float(rest.mean() - slope * length.mean())
+
+
+def threshold(y: np.ndarray, predicted: np.ndarray) -> float:
+    """Return the threshold that best repeats the network's decisions on the training images.
+
+    Few of those lie near the boundary. So of the nearly best thresholds, take the one closest to how far the
+    modes miss the least certain images.
+    """
+    doubtful = np.argsort(np.abs(y))[: 1 + len(y) // 20]
+    guess, ranked = np.median((predicted - y)[doubtful]), np.unique(predicted)
+    tried = np.append((ranked[1:] + ranked[:-1]) / 2, guess)
+    missed, passed = (
+        np.searchsorted(np.sort(predicted[rows]), tried, side="right") for rows in (y > 0, y <= 0)
+    )
+    wrong = missed + (y <= 0).sum() - passed
+    return float(min(tried[wrong <= wrong.min() + len(y) / 200], key=lambda value: abs(value - guess)))
+
+
 def live_filters(x: np.ndarray) -> np.ndarray:
     """Mark the filters that fire on at least a tenth of the positives `x`."""
     return (x != 0).mean(axis=0) >= LIVE_SHARE
@@ -43,21 +68,36 @@ def live_filters(x: np.ndarray) -> np.ndarray:
 def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray, nodes: np.ndarray) -> Modes:
     """Fit the given nodes. A weight makes its filter's total contribution to the node's images come out right.
 
+    As in the paper, weights and bias are per unit length of an image's g.
     A node of several images keeps only its largest contributors, and its bias takes up the rest.
     """
     most = max(1, int(KEPT_SHARE * live_filters(x).sum()))
-    order = hierarchy.order
-    running = [_running_sum(values, order) for values in (signature(x, g), x, g * x, np.abs(g * x), y)]
+    order, length = hierarchy.order, lengths(g)
+    shares = g * x / length[:, None]
+    running = [
+        _running_sum(values, order)
+        for values in (
+            signature(x, g),
+            x,
+            shares,
+            np.abs(shares),
+            y * length,
+            x * length[:, None] ** 2,
+            length**2,
+        )
+    ]
     direction, weights = np.empty((2, len(nodes), x.shape[1]), np.float32)
     bias = np.empty(len(nodes))
     for block in spans(len(nodes), 2_000):
         start, size = hierarchy.starts[nodes[block]], hierarchy.sizes[nodes[block]]
-        heading, activation, contribution, mass, score = (sums[start + size] - sums[start] for sums in running)
+        heading, activation, contribution, mass, score, scaled, weight = (
+            sums[start + size] - sums[start] for sums in running
+        )
         found = np.divide(contribution, activation, out=np.zeros_like(mass), where=activation != 0)
         found[size > 1] *= _largest(mass[size > 1], most)
-        found[size == 1] = g[order[start[size == 1]]]
+        found[size == 1] = unit(g[order[start[size == 1]]])
         direction[block], weights[block] = unit(heading), found
-        bias[block] = (score - (weights[block] * activation).sum(axis=1)) / size
+        bias[block] = (score - (weights[block] * scaled).sum(axis=1)) / weight
     return Modes(direction, weights, bias)
 
 
@@ -71,11 +111,15 @@ def _largest(mass: np.ndarray, most: int) -> np.ndarray:
     order = np.argsort(-mass, axis=1)[:, :most]
     ranked = np.take_along_axis(mass, order, axis=1)
     kept = np.zeros(mass.shape, bool)
-    np.put_along_axis(kept, order, ranked.cumsum(axis=1) - ranked < KEPT_MASS * mass.sum(axis=1, keepdims=True), axis=1)
+    np.put_along_axis(
+        kept, order, ranked.cumsum(axis=1) - ranked < KEPT_MASS * mass.sum(axis=1, keepdims=True), axis=1
+    )
     return kept
 
 
-def _absorb_small(hierarchy: Hierarchy, costs: np.ndarray, directions: np.ndarray) -> tuple[Hierarchy, np.ndarray]:
+def _absorb_small(
+    hierarchy: Hierarchy, costs: np.ndarray, directions: np.ndarray
+) -> tuple[Hierarchy, np.ndarray]:
     """Redo the last merges so that small clusters join their nearest first, and a few odd images make no top mode."""
     n = hierarchy.leaves
     nodes = hierarchy.cut(min(REGROUPED, n)).tolist()
@@ -90,7 +134,10 @@ def _absorb_small(hierarchy: Hierarchy, costs: np.ndarray, directions: np.ndarra
         a, b = divmod(int(rise.argmin()), len(nodes))
         merges.append([nodes[a], nodes[b]])
         rises.append(rise[a, b])
-        centre[a], size[a] = (size[a] * centre[a] + size[b] * centre[b]) / (size[a] + size[b]), size[a] + size[b]
+        centre[a], size[a] = (
+            (size[a] * centre[a] + size[b] * centre[b]) / (size[a] + size[b]),
+            size[a] + size[b],
+        )
         nodes[a] = n + len(merges) - 1
         del nodes[b]
         centre, size = np.delete(centre, b, axis=0), np.delete(size, b)

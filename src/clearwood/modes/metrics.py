@@ -8,7 +8,7 @@ import pandas as pd
 
 from clearwood.modes.exact import fit_modes, live_filters
 from clearwood.modes.hierarchy import Hierarchy
-from clearwood.modes.modes import Modes
+from clearwood.modes.modes import Modes, lengths
 from clearwood.modes.tree import ModeTree
 
 LAYERS = {"2nd": 2, "5th": 5, "10th": 10, "50th": 50, "100th": 100}
@@ -42,11 +42,24 @@ def fitness(estimate: np.ndarray, truth: np.ndarray) -> float:
     return float(np.divide(both, either, out=np.ones(len(both)), where=either > 0).mean())
 
 
-def score(tree: ModeTree, modes: Modes, applied: tuple[np.ndarray, ...], threshold: float, split: Split, parts: dict[str, np.ndarray]) -> dict[str, float]:
+def score(
+    tree: ModeTree,
+    modes: Modes,
+    applied: tuple[np.ndarray, ...],
+    threshold: float,
+    split: Split,
+    parts: dict[str, np.ndarray],
+) -> dict[str, float]:
     """Return the paper's four metrics and ours, for what `tree.apply` gave. `parts` marks each part's filters, in the order of `falls`."""
     chosen, contributions, predicted = applied
-    own, units = split.positive, tree.units(split.g)
-    misses = {part: contributions[own] @ marks - fall for (part, marks), fall in zip(parts.items(), split.falls.T, strict=True)}
+    own = split.positive
+    units = (
+        lengths(split.g) if tree.method == "paper" else 1
+    )  # The paper's footnote 4 divides each score by this.
+    misses = {
+        part: contributions[own] @ marks - fall
+        for (part, marks), fall in zip(parts.items(), split.falls.T, strict=True)
+    }
     typical = abs(split.y[own].mean()) or 1
     return (
         {
@@ -62,18 +75,29 @@ def score(tree: ModeTree, modes: Modes, applied: tuple[np.ndarray, ...], thresho
     )
 
 
-def evaluate(tree: ModeTree, train: Split, test: Split, parts: dict[str, np.ndarray], seed: int) -> pd.DataFrame:
+def evaluate(
+    tree: ModeTree, train: Split, test: Split, parts: dict[str, np.ndarray], seed: int
+) -> pd.DataFrame:
     """Score the tree's layers and cuts, and for "exact" the baselines too. A cut has an empty `layer`."""
     live = live_filters(train.x[train.positive])
     splits = {"train": train, "test": test}
     signatures = {images: tree.signatures(split.x, split.g) for images, split in splits.items()}
     rows = []
     for method, layer, modes in _views(tree, train, seed):
-        applied = {images: tree.apply(split.x, split.g, modes, signatures[images]) for images, split in splits.items()}
+        applied = {
+            images: tree.apply(split.x, split.g, modes, signatures[images])
+            for images, split in splits.items()
+        }
         threshold = tree.threshold(train.y, applied["train"][2])
         kept = (modes.weights[:, live] != 0).mean() if live.any() else 0.0
         for images, split in splits.items():
-            labels = {"method": method, "images": images, "layer": layer, "modes": len(modes.bias), "filters_kept": kept}
+            labels = {
+                "method": method,
+                "images": images,
+                "layer": layer,
+                "modes": len(modes.bias),
+                "filters_kept": kept,
+            }
             rows.append(labels | score(tree, modes, applied[images], threshold, split, parts))
     return pd.DataFrame(rows)
 
@@ -88,7 +112,7 @@ def _views(tree: ModeTree, train: Split, seed: int) -> Iterator[tuple[str, str, 
         yield tree.method, "", tree.modes_.take(shape.cut(count))
     if tree.method == "exact":
         shuffled = _random_hierarchy(shape.leaves, np.random.default_rng(seed))
-        x, g, y = (values[train.positive] for values in (train.x, train.g, train.y))
+        x, g, y = (values[train.positive] for values in (train.x, train.g, train.y - tree.offset_))
         cuts = [shuffled.cut(count) for count in counts]
         fitted = fit_modes(shuffled, x, g, y, np.concatenate(cuts))
         for count, stop in zip(counts, np.cumsum(counts), strict=True):

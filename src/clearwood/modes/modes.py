@@ -8,7 +8,7 @@ from clearwood.parallel import spans
 
 
 class Modes(NamedTuple):
-    """Mode m scores x as `weights[m] @ x + bias[m]`. An image goes to the unit `direction` nearest its signature."""
+    """Mode m scores x as `weights[m] @ x`, times the length of g, plus its bias. An image goes to the unit `direction` nearest its signature."""
 
     direction: np.ndarray
     weights: np.ndarray
@@ -20,7 +20,9 @@ class Modes(NamedTuple):
     def route(self, signatures: np.ndarray) -> np.ndarray:
         direction = self.direction.astype(float)
         blocks = spans(len(signatures), max(1, 10_000_000 // len(direction)))
-        return np.concatenate([np.empty(0, int), *((signatures[rows] @ direction.T).argmax(axis=1) for rows in blocks)])
+        return np.concatenate(
+            [np.empty(0, int), *((signatures[rows] @ direction.T).argmax(axis=1) for rows in blocks)]
+        )
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -22,7 +22,9 @@ SURVEY_AT = 0.7
 Pair = tuple[int, int]
 
 
-def grow(x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_pairs: int = ALL_PAIRS) -> tuple[Hierarchy, Modes, float]:
+def grow(
+    x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_pairs: int = ALL_PAIRS
+) -> tuple[Hierarchy, Modes, float]:
     """Merge greedily by the gain in log E per image, until no merge gains. Also return the final log E."""
     y = y / lengths(g)
     if y[positive].mean() <= 0:
@@ -38,18 +40,30 @@ def grow(x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_
             bar.update()
     weights = np.array(search.weights)
     merges = np.array(search.merges, int).reshape(-1, 2)
-    return Hierarchy(leaves, merges, leaves - len(merges)), Modes(unit(weights), weights, np.array(search.bias)), log_e
+    return (
+        Hierarchy(leaves, merges, leaves - len(merges)),
+        Modes(unit(weights), weights, np.array(search.bias)),
+        log_e,
+    )
 
 
 class _Search:
     """The greedy search. Among many nodes it pairs only near neighbours in g, and rescores a pair when it leads."""
 
-    def __init__(self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_pairs: int) -> None:
+    def __init__(
+        self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_pairs: int
+    ) -> None:
         self.x, self.y, self.all_pairs = x[positive], y[positive], all_pairs
-        self.likelihood = Likelihood(x, g, y, positive, np.float64 if len(self.x) <= all_pairs else np.float32)
+        self.likelihood = Likelihood(
+            x, g, y, positive, np.float64 if len(self.x) <= all_pairs else np.float32
+        )
         self.slot = {node: node for node in range(len(self.x))}
         self.members = {node: np.array([node]) for node in self.slot}
-        self.g_sum, self.heading, self.occupant = g[positive].copy(), g[positive].astype(np.float32), np.arange(len(self.x))
+        self.g_sum, self.heading, self.occupant = (
+            g[positive].copy(),
+            g[positive].astype(np.float32),
+            np.arange(len(self.x)),
+        )
         self.weights, self.bias = list(self.g_sum.copy()), self.likelihood.bias.tolist()
         self.merges: list[Pair] = []
         self.fits: dict[Pair, tuple[np.ndarray, float]] = {}
@@ -99,7 +113,11 @@ class _Search:
             slots = [self.slot[node] for node in nodes[block]]
             distance = np.where(self.occupant < 0, np.inf, -self.heading[slots] @ self.heading.T)
             distance[np.arange(len(slots)), slots] = np.inf
-            for node, near in zip(nodes[block], self.occupant[np.argpartition(distance, count - 1)[:, :count]].tolist(), strict=True):
+            for node, near in zip(
+                nodes[block],
+                self.occupant[np.argpartition(distance, count - 1)[:, :count]].tolist(),
+                strict=True,
+            ):
                 pairs |= {(min(node, other), max(node, other)) for other in near}
         return sorted(pairs)
 
@@ -118,13 +136,17 @@ class _Search:
             weights, bias = map(np.array, zip(*map(self._fit, pairs[block]), strict=True))
             slots = np.array([(self.slot[a], self.slot[b]) for a, b in pairs[block]])
             gains = self.likelihood.gains(slots, weights, bias).tolist()
-            scored += [(-gain / self._size(pair), pair) for gain, pair in zip(gains, pairs[block], strict=True)]
+            scored += [
+                (-gain / self._size(pair), pair) for gain, pair in zip(gains, pairs[block], strict=True)
+            ]
         return scored
 
     def _fit(self, pair: Pair) -> tuple[np.ndarray, float]:
         if pair not in self.fits:
             rows = np.concatenate([self.members[node] for node in pair])
-            self.fits[pair] = fit_mode(self.x[rows], self.y[rows], self.g_sum[self.slot[pair[0]]] + self.g_sum[self.slot[pair[1]]])
+            self.fits[pair] = fit_mode(
+                self.x[rows], self.y[rows], self.g_sum[self.slot[pair[0]]] + self.g_sum[self.slot[pair[1]]]
+            )
         return self.fits[pair]
 
     def _size(self, pair: Iterable[int]) -> int:

@@ -14,26 +14,45 @@ class Likelihood:
     `g` has unit rows, and `y` is in the same units. Negatives count in the normaliser, as in Equation 9.
     """
 
-    def __init__(self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, precision: type) -> None:
+    def __init__(
+        self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, precision: type
+    ) -> None:
         self.x, self.g, self.positive = x, g.astype(precision), positive
         self.gamma = 1 / y[positive].mean()
         self.weights = g[positive].copy()
         self.bias = y[positive] - (self.weights * x[positive]).sum(axis=1)
         self.cosine = self.g @ self.g[positive].T
-        self.best, self.cosines, self.scores = np.zeros((len(x), 3), int), np.zeros((len(x), 3)), np.zeros((len(x), 3))
+        self.best, self.cosines, self.scores = (
+            np.zeros((len(x), 3), int),
+            np.zeros((len(x), 3)),
+            np.zeros((len(x), 3)),
+        )
         self._rank(np.arange(len(x)))
 
     def gains(self, pairs: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """Return the change in log E for each pair of slots, were it replaced by the given mode."""
         cosine = unit(weights).astype(self.g.dtype) @ self.g.T
-        return BETA + _gains(pairs, cosine, weights, bias, self.x, self.positive, self.gamma, self.best, self.cosines, self.scores)
+        return BETA + _gains(
+            pairs,
+            cosine,
+            weights,
+            bias,
+            self.x,
+            self.positive,
+            self.gamma,
+            self.best,
+            self.cosines,
+            self.scores,
+        )
 
     def merge(self, a: int, b: int, weights: np.ndarray, bias: float) -> None:
         """Put the merged mode in slot `a`, and close slot `b`."""
         self.weights[a], self.bias[a] = weights, bias
         cosine = self.g @ unit(weights).astype(self.g.dtype)
         self.cosine[:, a], self.cosine[:, b] = cosine, -np.inf
-        self._rank(np.flatnonzero(((self.best == a) | (self.best == b)).any(axis=1) | (cosine > self.cosines[:, 2])))
+        self._rank(
+            np.flatnonzero(((self.best == a) | (self.best == b)).any(axis=1) | (cosine > self.cosines[:, 2]))
+        )
 
     def _rank(self, images: np.ndarray) -> None:
         _rank(images, self.cosine, self.x, self.weights, self.bias, self.best, self.cosines, self.scores)
@@ -48,7 +67,14 @@ def _score(weights: np.ndarray, bias: float, x: np.ndarray) -> float:
 
 @kernel
 def _rank(
-    images: np.ndarray, cosine: np.ndarray, x: np.ndarray, weights: np.ndarray, bias: np.ndarray, best: np.ndarray, cosines: np.ndarray, scores: np.ndarray
+    images: np.ndarray,
+    cosine: np.ndarray,
+    x: np.ndarray,
+    weights: np.ndarray,
+    bias: np.ndarray,
+    best: np.ndarray,
+    cosines: np.ndarray,
+    scores: np.ndarray,
 ) -> None:
     for image in images:
         slots, values = best[image], cosines[image]

@@ -42,6 +42,8 @@ class ModeTree(BaseEstimator):
         The root's children, largest first.
     labels_ : ndarray
         For each positive, the position in `top_` of the mode that holds it.
+    offset_ : float
+        The part of every score that no mode accounts for.
     threshold_ : float
         The predicted score above which the top modes call an image positive.
     log_e_ : float or None
@@ -55,20 +57,27 @@ class ModeTree(BaseEstimator):
     def fit(self, x: Any, g: Any, y: Any, positive: Any) -> Self:
         """Learn from the scores `y` of all training images; `positive` marks those of the class."""
         if self.method not in METHODS or not (self.n_modes is None or self.n_modes >= 1):
-            raise InputError(f"method must be one of {METHODS}, and n_modes at least 1 or None; got {self!r}.")
+            raise InputError(
+                f"method must be one of {METHODS}, and n_modes at least 1 or None; got {self!r}."
+            )
         x, g, y = _checked(x, g, y)
         positive = np.asarray(positive)
         if positive.shape != y.shape or not np.isin(positive, (0, 1)).all() or not positive.any():
-            raise InputError("positive must hold one boolean per image, and at least one of them must be true.")
+            raise InputError(
+                "positive must hold one boolean per image, and at least one of them must be true."
+            )
         positive = positive.astype(bool)
         if not any((x[row] * g[row]).any() for row in np.flatnonzero(positive)):
             raise InputError(
                 "No filter adds anything to any positive's score, so there is nothing to explain. "
                 "The network has not learnt this class: train it again."
             )
-        self.log_e_ = None
+        self.log_e_, self.offset_ = None, 0.0
         if self.method == "exact":
-            self.hierarchy_, self.modes_ = exact.grow(x[positive], g[positive], y[positive], self.n_modes)
+            self.offset_ = exact.offset(x, g, y)
+            self.hierarchy_, self.modes_ = exact.grow(
+                x[positive], g[positive], y[positive] - self.offset_, self.n_modes
+            )
         else:
             from clearwood.modes import paper  # Only this method needs numba, which is slow to import.
 
@@ -80,7 +89,9 @@ class ModeTree(BaseEstimator):
     def route(self, x: Any, g: Any) -> np.ndarray:
         """Return each image's position in `top_`."""
         check_is_fitted(self)
-        return self.modes_.take(self.top_).route(self.signatures(*_checked(x, g, filters=self.n_features_in_)[:2]))
+        return self.modes_.take(self.top_).route(
+            self.signatures(*_checked(x, g, filters=self.n_features_in_)[:2])
+        )
 
     def predict(self, x: Any, g: Any) -> np.ndarray:
         """Return the network's score as each image's top mode tells it."""
@@ -89,26 +100,21 @@ class ModeTree(BaseEstimator):
         top = self.modes_.take(self.top_)
         return np.concatenate([self.apply(x[rows], g[rows], top)[2] for rows in spans(len(x), 5_000)])
 
-    def apply(self, x: np.ndarray, g: np.ndarray, modes: Modes, signatures: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def apply(
+        self, x: np.ndarray, g: np.ndarray, modes: Modes, signatures: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each image's best of `modes`, its filters' contributions, and its score, in the network's units."""
-        chosen, units = modes.route(self.signatures(x, g) if signatures is None else signatures), self.units(g)
-        contributions = modes.weights[chosen] * x * units[:, None]
-        return chosen, contributions, contributions.sum(axis=1) + modes.bias[chosen] * units
+        chosen, length = modes.route(self.signatures(x, g) if signatures is None else signatures), lengths(g)
+        contributions = modes.weights[chosen] * x * length[:, None]
+        return chosen, contributions, contributions.sum(axis=1) + modes.bias[chosen] * length + self.offset_
 
     def signatures(self, x: np.ndarray, g: np.ndarray) -> np.ndarray:
         """Return the unit vectors by which images are routed; for "paper" that is g (Equation 10)."""
         return unit(g) if self.method == "paper" else exact.signature(x, g)
 
-    def units(self, g: np.ndarray) -> np.ndarray:
-        """Return what one unit of a mode's score is worth: "paper" divides each image by the length of its g."""
-        return lengths(g) if self.method == "paper" else np.ones(len(g))
-
     def threshold(self, y: np.ndarray, predicted: np.ndarray) -> float:
-        """Return the predicted score, on a line through the training images, where the network's is zero.
-
-        The paper names no threshold, so "paper" uses zero.
-        """
-        return float(np.polyfit(y, predicted, 1)[1]) if self.method == "exact" and y.min() < 0 < y.max() else 0.0
+        """Return the predicted score above which to call an image positive. The paper names none, and gets zero."""
+        return exact.threshold(y, predicted) if self.method == "exact" else 0.0
 
     def explain(self, x: Any, g: Any, y: Any, parts: Sequence[str], steps: int | None = None) -> pd.DataFrame:
         """Follow each image from its top mode down to a leaf, or for `steps` steps. `parts` names each filter's part.
@@ -141,10 +147,12 @@ class ModeTree(BaseEstimator):
         check_is_fitted(self)
         x, g, _ = _checked(x, g, filters=self.n_features_in_)
         if len(x) != self.hierarchy_.leaves:
-            raise InputError(f"describe needs the {self.hierarchy_.leaves} training positives, not {len(x)} images.")
+            raise InputError(
+                f"describe needs the {self.hierarchy_.leaves} training positives, not {len(x)} images."
+            )
         names, membership = part_matrix(parts, self.n_features_in_)
         nodes = self.top_ if nodes is None else np.asarray(nodes)
-        scaled = x * self.units(g)[:, None]
+        scaled = x * lengths(g)[:, None]
         means = np.array([scaled[self.hierarchy_.members(node)].mean(axis=0) for node in nodes])
         shares = signed_shares(self.modes_.weights[nodes] * means @ membership)
         return pd.DataFrame(
@@ -161,8 +169,15 @@ class ModeTree(BaseEstimator):
         """Store the tree as safetensors. `extras` come back from `load` as `extras_`."""
         check_is_fitted(self)
         shape = {"leaves": self.hierarchy_.leaves, "top": self.hierarchy_.top}
-        header = {"parameters": self.get_params(), "threshold": self.threshold_, "log_e": self.log_e_} | shape
-        store.save(path, "a tree", header, extras | self.modes_._asdict() | {"merges": self.hierarchy_.merges})
+        header = {
+            "parameters": self.get_params(),
+            "threshold": self.threshold_,
+            "offset": self.offset_,
+            "log_e": self.log_e_,
+        } | shape
+        store.save(
+            path, "a tree", header, extras | self.modes_._asdict() | {"merges": self.hierarchy_.merges}
+        )
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -171,6 +186,7 @@ class ModeTree(BaseEstimator):
         tree.hierarchy_ = Hierarchy(header["leaves"], arrays.pop("merges"), header["top"])
         tree.modes_ = Modes(*(arrays.pop(name) for name in Modes._fields))
         tree.threshold_, tree.log_e_, tree.extras_ = header["threshold"], header["log_e"], arrays
+        tree.offset_ = header["offset"]
         tree._expose()
         return tree
 
@@ -192,14 +208,24 @@ class ModeTree(BaseEstimator):
                     waiting.append((step + 1, self.hierarchy_.children(node), images[chosen == node]))
 
 
-def _checked(x: Any, g: Any, y: Any = None, filters: int | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _checked(
+    x: Any, g: Any, y: Any = None, filters: int | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     x, g = np.asarray(x, float), np.asarray(g, float)
     y = np.zeros(x.shape[:1]) if y is None else np.asarray(y, float)
-    if x.ndim != 2 or not x.size or g.shape != x.shape or y.shape != x.shape[:1] or filters not in (None, x.shape[1]):
+    if (
+        x.ndim != 2
+        or not x.size
+        or g.shape != x.shape
+        or y.shape != x.shape[:1]
+        or filters not in (None, x.shape[1])
+    ):
         raise InputError(
             f"x and g must both be (images, {filters or 'filters'}), and y (images,); got {x.shape}, {g.shape} and {y.shape}."
         )
     for name, values in {"x": x, "g": g, "y": y}.items():
         if not (finite := np.isfinite(values)).all():
-            raise InputError(f"{name} is NaN or infinite for image {np.argwhere(~finite)[0, 0]}. Drop or correct it.")
+            raise InputError(
+                f"{name} is NaN or infinite for image {np.argwhere(~finite)[0, 0]}. Drop or correct it."
+            )
     return x, g, y

@@ -27,9 +27,19 @@ class Candidates:
 
     def save(self, path: Path) -> None:
         header, arrays = self.conditions.to_stored()
-        store.save(path, "candidate rules", header | {"columns": asdict(self.columns)}, arrays | {"matrix": self.matrix, "y": self.y})
+        store.save(
+            path,
+            "candidate rules",
+            header | {"columns": asdict(self.columns)},
+            arrays | {"matrix": self.matrix, "y": self.y},
+        )
 
     @classmethod
     def load(cls, path: Path) -> Self:
         header, arrays = store.load(path, "candidate rules")
-        return cls(Columns(**header["columns"]), Conditions.from_stored(header, arrays), arrays["matrix"], arrays["y"])
+        return cls(
+            Columns(**header["columns"]),
+            Conditions.from_stored(header, arrays),
+            arrays["matrix"],
+            arrays["y"],
+        )

@@ -10,7 +10,9 @@ from clearwood.rules.stability import stability
 KEYS = ["n_quantiles", "method", "forest"]
 
 
-def fold_result(observed: np.ndarray, forest: np.ndarray, rules: np.ndarray, names: set[str]) -> dict[str, Any]:
+def fold_result(
+    observed: np.ndarray, forest: np.ndarray, rules: np.ndarray, names: set[str]
+) -> dict[str, Any]:
     """Reduce one list's held-out predictions, and its forest's, to sums that can be pooled."""
     return {
         "rows": len(observed),
@@ -26,7 +28,9 @@ def summarise(results: list[dict[str, Any]]) -> pd.DataFrame:
     """Pool the folds' results. `shared` counts a list's rules that the other forest's list has too."""
     folds = pd.DataFrame(results)
     folds["names"] = folds["names"].map(set)
-    folds["shared"] = folds.groupby(["n_quantiles", "method", "fold"])["names"].transform(lambda lists: len(set.intersection(*lists)))
+    folds["shared"] = folds.groupby(["n_quantiles", "method", "fold"])["names"].transform(
+        lambda lists: len(set.intersection(*lists))
+    )
     groups = folds.assign(rules=folds["names"].map(len)).groupby(KEYS, sort=False)
     sums = groups[["rows", "squared_error", "squared_gap", "forest_error", "forest_spread"]].sum()
     return pd.DataFrame(

@@ -81,7 +81,10 @@ def measure(covers: np.ndarray, target: Target) -> Measures:
     """Measure each cover. One without rows gets a mean of zero."""
     count = np.bitwise_count(covers).sum(axis=1, dtype=np.int64)
     if target.is_class:
-        shares = np.column_stack([overlaps(covers, pack(member > 0)) for member in target.values.T]) / np.maximum(count, 1)[:, None]
+        shares = (
+            np.column_stack([overlaps(covers, pack(member > 0)) for member in target.values.T])
+            / np.maximum(count, 1)[:, None]
+        )
         return Measures(count, shares, 1 - shares.max(axis=1))
     mean, variance = _moments(covers, np.ascontiguousarray(target.values[:, 0]), count)
     return Measures(count, mean[:, None], variance)

@@ -40,7 +40,9 @@ def to_latex(table: pd.DataFrame) -> str:
     escapes = str.maketrans(LATEX)
     head, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in _cells(table))
     layout = "".join("r" if numeric else "l" for numeric in _numeric(table))
-    return "\n".join([rf"\begin{{tabular}}{{{layout}}}", r"\hline", head, r"\hline", *body, r"\hline", "\\end{tabular}\n"])
+    return "\n".join(
+        [rf"\begin{{tabular}}{{{layout}}}", r"\hline", head, r"\hline", *body, r"\hline", "\\end{tabular}\n"]
+    )
 
 
 def _numeric(table: pd.DataFrame) -> list[bool]:

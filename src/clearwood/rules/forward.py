@@ -10,7 +10,9 @@ RIDGE = 1.0
 SWAP_ROUNDS = 2
 
 
-def forward(covers: np.ndarray, counts: np.ndarray, lengths: np.ndarray, goal: np.ndarray, max_rules: int) -> np.ndarray:
+def forward(
+    covers: np.ndarray, counts: np.ndarray, lengths: np.ndarray, goal: np.ndarray, max_rules: int
+) -> np.ndarray:
     """Choose rules whose ridge fit reproduces `goal`, (rows, outputs).
 
     Each step takes the rule with the least log error, less a bonus for its log count in the forest and plus a
@@ -30,7 +32,9 @@ def forward(covers: np.ndarray, counts: np.ndarray, lengths: np.ndarray, goal: n
         cross = np.reshape([shared[rule] for rule in others], (len(others), len(covers)))
         inverse = np.linalg.inv(cross[:, others] + RIDGE * np.eye(len(others)))
         effects = inverse @ sums[others]
-        gain = ((sums - cross.T @ effects) ** 2).sum(axis=1) / (spread + RIDGE - (cross * (inverse @ cross)).sum(axis=0))
+        gain = ((sums - cross.T @ effects) ** 2).sum(axis=1) / (
+            spread + RIDGE - (cross * (inverse @ cross)).sum(axis=0)
+        )
         # A rule that the others add up to says nothing new, though it would ease the ridge.
         new = spread - (cross * (np.linalg.pinv(cross[:, others]) @ cross)).sum(axis=0) > 1e-6 * spread
         error = whole - (sums[others] * effects).sum()

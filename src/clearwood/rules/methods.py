@@ -32,7 +32,9 @@ def learn(
     gaps = np.isnan(matrix).any(axis=0)
     if method in ("intrees", "stel"):
         candidates = extract(nodes, columns, gaps, max_conditions).distinct()
-        candidates, own_class = prune(candidates, matrix, target, decay="absolute" if target.is_class else "relative").distinct()
+        candidates, own_class = prune(
+            candidates, matrix, target, decay="absolute" if target.is_class else "relative"
+        ).distinct()
         candidates = candidates.distinct() if method == "intrees" else candidates
     else:
         candidates, counts = by_frequency(extract(nodes, columns, gaps, max_conditions, prefixes=True))

@@ -18,7 +18,11 @@ class Pattern(NamedTuple):
 
 
 def frequent_patterns(
-    conditions: Iterable[Condition], outcomes: Iterable[Hashable], min_support: float = 0.01, min_confidence: float = 0.5, max_length: int = 3
+    conditions: Iterable[Condition],
+    outcomes: Iterable[Hashable],
+    min_support: float = 0.01,
+    min_confidence: float = 0.5,
+    max_length: int = 3,
 ) -> list[Pattern]:
     """Return the patterns of up to `max_length` atoms, by falling support and confidence, then by length."""
     rules = Counter(zip(conditions, outcomes, strict=True))
@@ -30,6 +34,11 @@ def frequent_patterns(
                 alone[atoms] += count
                 together[atoms, outcome] += count
     total = rules.total()
-    patterns = (Pattern(atoms, outcome, count / total, count / alone[atoms]) for (atoms, outcome), count in together.items())
-    kept = (found for found in patterns if found.support >= min_support and found.confidence >= min_confidence)
+    patterns = (
+        Pattern(atoms, outcome, count / total, count / alone[atoms])
+        for (atoms, outcome), count in together.items()
+    )
+    kept = (
+        found for found in patterns if found.support >= min_support and found.confidence >= min_confidence
+    )
     return sorted(kept, key=lambda found: (-found.support, -found.confidence, len(found.condition)))

@@ -19,7 +19,13 @@ class Pruned(NamedTuple):
         return type(self)(self.conditions[first], self.own_class[first])
 
 
-def prune(conditions: Conditions, matrix: np.ndarray, target: Target, max_decay: float = 0.05, decay: str = "relative") -> Pruned:
+def prune(
+    conditions: Conditions,
+    matrix: np.ndarray,
+    target: Target,
+    max_decay: float = 0.05,
+    decay: str = "relative",
+) -> Pruned:
     """Go through each rule's atoms from last to first, dropping those that cost at most `max_decay`.
 
     The cost is the rise over the unpruned rule's error: "absolute", or "relative" to that error. As in R, class
@@ -27,7 +33,9 @@ def prune(conditions: Conditions, matrix: np.ndarray, target: Target, max_decay:
     """
     atoms = atom_covers(conditions, matrix)
     start = measure(intersect(atoms, conditions.ids), target)
-    ids, first, own_class = (values[start.count > 0] for values in (conditions.ids, start.error, start.mean.argmax(axis=1)))
+    ids, first, own_class = (
+        values[start.count > 0] for values in (conditions.ids, start.error, start.mean.argmax(axis=1))
+    )
     first = first.round(3) if target.is_class else first
     floor = 1e-6 * (1 if target.is_class else target.values.var())
     allowed = max_decay * (np.maximum(first, floor) if decay == "relative" else np.ones(len(ids)))
@@ -36,6 +44,10 @@ def prune(conditions: Conditions, matrix: np.ndarray, target: Target, max_decay:
         shorter = ids[rules]
         shorter[:, place] = NONE
         found = measure(intersect(atoms, shorter), target)
-        error = (1 - found.mean[np.arange(len(rules)), own_class[rules]]).round(3) if target.is_class else found.error
+        error = (
+            (1 - found.mean[np.arange(len(rules)), own_class[rules]]).round(3)
+            if target.is_class
+            else found.error
+        )
         ids[rules[error - first[rules] <= allowed[rules]], place] = NONE
     return Pruned(Conditions(conditions.atoms, close_gaps(ids)), own_class)

@@ -33,7 +33,13 @@ class RuleSet:
 
     @classmethod
     def of(
-        cls, columns: Columns, conditions: Conditions, weights: Weights, matrix: np.ndarray, target: Target, seed: int
+        cls,
+        columns: Columns,
+        conditions: Conditions,
+        weights: Weights,
+        matrix: np.ndarray,
+        target: Target,
+        seed: int,
     ) -> Self:
         """Measure chosen rules and order them by importance. In an ordered list each is measured on the rows it takes."""
         conditions = tidy(conditions, matrix)
@@ -76,7 +82,10 @@ class RuleSet:
         adds = shares[row, rule, None] * np.vstack([self.weights.base, self.weights.effects])[rule]
         names = ["adds"] if self.classes is None else [f"adds to {label}" for label in self.classes]
         wording = np.array(["base", *self.table()["condition"]], object)[rule]
-        return pd.DataFrame({"row": frame.index[row], "rule": rule, "condition": wording} | dict(zip(names, adds.T, strict=True)))
+        return pd.DataFrame(
+            {"row": frame.index[row], "rule": rule, "condition": wording}
+            | dict(zip(names, adds.T, strict=True))
+        )
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         header, arrays = self.conditions.to_stored()
@@ -95,4 +104,10 @@ class RuleSet:
     def from_stored(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         weights = Weights(header["combine"], arrays["base"], arrays["effects"], arrays["votes"])
         measures = {name: arrays[name] for name in ("freq", "err", "mean", "importance")}
-        return cls(Columns(**header["columns"]), Conditions.from_stored(header, arrays), weights, **measures, classes=header["classes"])
+        return cls(
+            Columns(**header["columns"]),
+            Conditions.from_stored(header, arrays),
+            weights,
+            **measures,
+            classes=header["classes"],
+        )

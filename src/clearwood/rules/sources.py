@@ -16,13 +16,19 @@ SMOOTHING = 0.75
 SMOOTHING_TREES = 100
 
 
-def shallow_trees(cuts: Cuts, responses: np.ndarray, depth: int, seeds: np.ndarray, n_jobs: int | None) -> NodeTable:
+def shallow_trees(
+    cuts: Cuts, responses: np.ndarray, depth: int, seeds: np.ndarray, n_jobs: int | None
+) -> NodeTable:
     """Grow trees that try a third of the columns; each fits one column of `responses`, (rows, outputs)."""
     limits = Limits(max(1, len(cuts.codes) // 3), NODE_SIZE, depth)
-    return grow_ordinary(cuts, (responses - responses.mean(axis=0)).T, limits, seeds, min(len(responses), TREE_ROWS), n_jobs)
+    return grow_ordinary(
+        cuts, (responses - responses.mean(axis=0)).T, limits, seeds, min(len(responses), TREE_ROWS), n_jobs
+    )
 
 
-def smooth(cuts: Cuts, matrix: np.ndarray, y: np.ndarray, seeds: np.ndarray, n_jobs: int | None) -> np.ndarray:
+def smooth(
+    cuts: Cuts, matrix: np.ndarray, y: np.ndarray, seeds: np.ndarray, n_jobs: int | None
+) -> np.ndarray:
     """Move `y`, (rows, 1), most of the way to a full forest's fit, which takes much of its noise out."""
     fit = shallow_trees(cuts, y, len(y), seeds[:SMOOTHING_TREES], n_jobs).predict(matrix, n_jobs)[:, None]
     return SMOOTHING * (fit + y.mean()) + (1 - SMOOTHING) * y
@@ -32,7 +38,9 @@ def read_sklearn(forest: Any) -> NodeTable:
     """Read a fitted tree, random forest, extra trees or gradient boosting of scikit-learn."""
     if hasattr(forest, "_predictors"):
         if forest.is_categorical_ is not None:
-            raise InputError("Histogram boosting with categorical features cannot be read. Encode them as numbers.")
+            raise InputError(
+                "Histogram boosting with categorical features cannot be read. Encode them as numbers."
+            )
         trees = [_histogram_tree(tree.nodes) for step in forest._predictors for tree in step]
     else:
         members = np.ravel(np.array(getattr(forest, "estimators_", [forest]), object))
@@ -54,9 +62,23 @@ def _plain_tree(tree: Any) -> tuple[np.ndarray, ...]:
     below = tree.threshold.astype(np.float32)
     below = np.where(below > tree.threshold, np.nextafter(below, -np.inf), below)
     threshold = (below.astype(float) + np.nextafter(below, np.inf)) / 2
-    return tree.children_left, tree.children_right, tree.feature, threshold, tree.missing_go_to_left, tree.value[:, 0, 0]
+    return (
+        tree.children_left,
+        tree.children_right,
+        tree.feature,
+        threshold,
+        tree.missing_go_to_left,
+        tree.value[:, 0, 0],
+    )
 
 
 def _histogram_tree(nodes: np.ndarray) -> tuple[np.ndarray, ...]:
     left, right = (np.where(nodes["is_leaf"], -1, nodes[side].astype(int)) for side in ("left", "right"))
-    return left, right, nodes["feature_idx"], nodes["num_threshold"], nodes["missing_go_to_left"], nodes["value"]
+    return (
+        left,
+        right,
+        nodes["feature_idx"],
+        nodes["num_threshold"],
+        nodes["missing_go_to_left"],
+        nodes["value"],
+    )

@@ -43,7 +43,9 @@ class Covariance:
     def __post_init__(self) -> None:
         if self.model not in MODELS or not (self.range > 0 and self.nugget >= 0 and self.smoothness > 0):
             raise InputError(f"{self} needs a model among {MODELS}, a positive range and no negative nugget.")
-        if self.model == "ar" and not (self.lags and np.abs(np.roots([1, *np.negative(self.lags)])).max() < 1):
+        if self.model == "ar" and not (
+            self.lags and np.abs(np.roots([1, *np.negative(self.lags)])).max() < 1
+        ):
             raise InputError(f"The lags {self.lags} are not those of a stationary autoregression.")
 
     @classmethod
@@ -68,7 +70,9 @@ class Covariance:
 class Neighbourhoods:
     """Targets with their neighbouring sites. `keep` stores the distances, for solving many times."""
 
-    def __init__(self, sites: np.ndarray, targets: np.ndarray, neighbours: np.ndarray, keep: bool = False) -> None:
+    def __init__(
+        self, sites: np.ndarray, targets: np.ndarray, neighbours: np.ndarray, keep: bool = False
+    ) -> None:
         self.sites, self.targets, self.neighbours = sites, targets, neighbours
         self._kept: dict[int, np.ndarray] | None = {} if keep else None
 
@@ -82,7 +86,13 @@ class Neighbourhoods:
                 distances = _distances(self.sites, self.targets[block], self.neighbours[block])
                 if self._kept is not None:
                     self._kept[block.start] = distances
-            _solve(covariance.correlation(distances), self.neighbours[block], covariance.nugget, weights[block], left[block])
+            _solve(
+                covariance.correlation(distances),
+                self.neighbours[block],
+                covariance.nugget,
+                weights[block],
+                left[block],
+            )
 
         thread_map(work, spans(len(left), BLOCK), n_jobs)
         return weights, left
@@ -133,7 +143,9 @@ def _distances(sites: np.ndarray, targets: np.ndarray, neighbours: np.ndarray) -
 
 
 @kernel
-def _solve(correlations: np.ndarray, neighbours: np.ndarray, nugget: float, weights: np.ndarray, left: np.ndarray) -> None:
+def _solve(
+    correlations: np.ndarray, neighbours: np.ndarray, nugget: float, weights: np.ndarray, left: np.ndarray
+) -> None:
     """Cholesky-factor each target's matrix; the last row then gives its weights and what is left."""
     count, m = neighbours.shape
     factor, inverse, real = np.empty((m + 1, m + 1, LANES)), np.empty((m + 1, LANES)), np.ones((m + 1, LANES))
@@ -147,7 +159,9 @@ def _solve(correlations: np.ndarray, neighbours: np.ndarray, nugget: float, weig
             for b in range(a + 1):
                 if b < a:
                     for lane in range(LANES):
-                        entry[lane] = correlations[group, a * (a - 1) // 2 + b, lane] * real[a, lane] * real[b, lane]
+                        entry[lane] = (
+                            correlations[group, a * (a - 1) // 2 + b, lane] * real[a, lane] * real[b, lane]
+                        )
                 else:
                     entry[:] = 1 + nugget
                 for k in range(b):

@@ -13,8 +13,23 @@ from clearwood.spatial.geofiles import check_crs, is_geographic, read_points
 from clearwood.spatial.stations import LEAST_ROWS, Stations, drop_identifiers
 
 CROATIA_COLUMNS = ["lon", "lat", "HRdem", "HRdsea", "HRtwi", "ctd", "INSOL", "MODIS.LST", "TEMP"]
-CROATIA_UNITS = {"lon": "m", "lat": "m", "HRdem": "m", "HRdsea": "km", "INSOL": "J", "MODIS.LST": "°C", "TEMP": "°C"}
-BALTIMORE_UNITS = {"PRICE": "$1,000", "X": "grid units", "Y": "grid units", "AGE": "years", "LOTSZ": "100 sq ft", "SQFT": "100 sq ft"}
+CROATIA_UNITS = {
+    "lon": "m",
+    "lat": "m",
+    "HRdem": "m",
+    "HRdsea": "km",
+    "INSOL": "J",
+    "MODIS.LST": "°C",
+    "TEMP": "°C",
+}
+BALTIMORE_UNITS = {
+    "PRICE": "$1,000",
+    "X": "grid units",
+    "Y": "grid units",
+    "AGE": "years",
+    "LOTSZ": "100 sq ft",
+    "SQFT": "100 sq ft",
+}
 PAPER_DAY = datetime.date(2008, 6, 14)
 PAPER_TEST_STATIONS = (130, 134, 141, 148, 150, 151, 153, 158, 18, 50, 52, 59, 61, 79, 81, 82)
 
@@ -36,7 +51,9 @@ def croatia(path: Path, day: datetime.date) -> Stations:
             stored = rdata.read_rda(path, default_encoding="cp1250")["stfdf"]
         stations = stored.sp.data.reset_index(drop=True)
     except (KeyError, AttributeError, ValueError, NotImplementedError, EOFError) as error:
-        raise InputError(f"{path} is not the Croatian stfdf.rda ({error!r}). Leave out `path` to download it.") from error
+        raise InputError(
+            f"{path} is not the Croatian stfdf.rda ({error!r}). Leave out `path` to download it."
+        ) from error
     stations[["lon", "lat"]] = np.asarray(stored.sp.coords)
     days = list(pd.to_datetime(np.asarray(stored.endTime) - 43_200, unit="s").date)
     if day not in days:
@@ -46,7 +63,9 @@ def croatia(path: Path, day: datetime.date) -> Stations:
     table = table.set_index(table["ST_ID"].astype(int))[CROATIA_COLUMNS].astype(float).dropna()
     if len(table) < LEAST_ROWS:
         raise InputError(f"{path} has only {len(table)} complete stations on {day}. Change `date`.")
-    prepared = Stations.of(path, table.rename(columns=str), "TEMP", ["lon", "lat"], crs="EPSG:32633", units=dict(CROATIA_UNITS))
+    prepared = Stations.of(
+        path, table.rename(columns=str), "TEMP", ["lon", "lat"], crs="EPSG:32633", units=dict(CROATIA_UNITS)
+    )
     if day == PAPER_DAY:
         prepared.test = table.index.isin(PAPER_TEST_STATIONS)
     return prepared
@@ -64,8 +83,12 @@ def user_table(
 ) -> Stations:
     """Read a user's stations. Without `predictors`, every other column is one."""
     if response in (*(predictors or ()), *categories):
-        raise InputError(f"{response!r} is the response of {path}, so it cannot be a predictor. Take it off that list.")
-    table, own_crs = read_points(path, coords, numbers=[response], texts=categories, others=predictors, decimal=decimal)
+        raise InputError(
+            f"{response!r} is the response of {path}, so it cannot be a predictor. Take it off that list."
+        )
+    table, own_crs = read_points(
+        path, coords, numbers=[response], texts=categories, others=predictors, decimal=decimal
+    )
     check_crs(path, own_crs, crs)
     if crs := own_crs or crs:
         if geographic not in (None, is_geographic(crs)):

@@ -30,7 +30,9 @@ class Layers(NamedTuple):
     kriging: Kriging | None
 
 
-def fit_layers(grower: Grower, field: Field, y: np.ndarray, trends: list[Trend], auto: bool, seeds: np.ndarray) -> Layers:
+def fit_layers(
+    grower: Grower, field: Field, y: np.ndarray, trends: list[Trend], auto: bool, seeds: np.ndarray
+) -> Layers:
     """Fit with the best of `trends`. With `auto`, the data may also refuse the trend and shrink the forest."""
     matrix, trend = grower.matrix, NO_TREND
     if trends or not isinstance(field.model, str):
@@ -43,7 +45,9 @@ def fit_layers(grower: Grower, field: Field, y: np.ndarray, trends: list[Trend],
     if trends:
         trend = min((unfitted.fit(matrix, y, whitener) for unfitted in trends), key=lambda fit: fit[1])[0]
     if auto:
-        bare, detrended = (np.nansum(_pilot_errors(grower, left) ** 2) for left in (y, y - trend.predict(matrix)))
+        bare, detrended = (
+            np.nansum(_pilot_errors(grower, left) ** 2) for left in (y, y - trend.predict(matrix))
+        )
         trend = NO_TREND if bare < NO_TREND_MARGIN * detrended else trend
 
     left = y - trend.predict(matrix)
@@ -51,10 +55,18 @@ def fit_layers(grower: Grower, field: Field, y: np.ndarray, trends: list[Trend],
     if auto:
         # Shrink the forest, by half at most, as far as it fails on the rows that its trees did not draw.
         fitted, guess = np.nan_to_num(grower.judge(nodes, seeds))
-        weight = float(np.clip(0.5 + 0.5 * (guess @ grower.whiten(left)) / max(guess @ guess, 1e-300), 0.5, 1))
+        weight = float(
+            np.clip(0.5 + 0.5 * (guess @ grower.whiten(left)) / max(guess @ guess, 1e-300), 0.5, 1)
+        )
     residuals = left - weight * (fitted if auto else nodes.predict(matrix, grower.n_jobs))
     own = field.estimate(residuals, np.ones(len(y)))
-    return Layers(trend, covariance, replace(nodes, value=weight * nodes.value), weight, own and Kriging.of(field, residuals, own))
+    return Layers(
+        trend,
+        covariance,
+        replace(nodes, value=weight * nodes.value),
+        weight,
+        own and Kriging.of(field, residuals, own),
+    )
 
 
 def fit_kriging(field: Field, matrix: np.ndarray, y: np.ndarray, trend: Trend) -> tuple[Trend, Kriging]:
@@ -65,7 +77,9 @@ def fit_kriging(field: Field, matrix: np.ndarray, y: np.ndarray, trend: Trend) -
     return trend, Kriging.of(field, y - trend.predict(matrix), covariance)
 
 
-def held_out_errors(layers: Layers, grower: Grower, field: Field, y: np.ndarray, trends: list[Trend]) -> np.ndarray:
+def held_out_errors(
+    layers: Layers, grower: Grower, field: Field, y: np.ndarray, trends: list[Trend]
+) -> np.ndarray:
     """Return the sorted sizes of cross-validated errors: of the mean alone, and with kriging per unit of spread.
 
     Out-of-bag errors would be too small: an undrawn row still shapes a GLS tree, as its neighbours' neighbour.
@@ -86,7 +100,9 @@ def held_out_errors(layers: Layers, grower: Grower, field: Field, y: np.ndarray,
         left = y - trend.predict(grower.matrix)
         small = replace(grower.on(kept), whitener=whitener if layers.covariance else None, n_jobs=n_jobs)
         nodes = small.grow(left[kept], 2 * half * number + np.arange(2 * half))
-        halves = (replace(nodes, roots=roots).predict(grower.matrix, n_jobs) for roots in np.split(nodes.roots, 2))
+        halves = (
+            replace(nodes, roots=roots).predict(grower.matrix, n_jobs) for roots in np.split(nodes.roots, 2)
+        )
         residuals = left[:, None] - layers.weight * np.column_stack(list(halves))
         if not layers.kriging:
             return np.array([residuals[held]] * 2)
@@ -97,7 +113,10 @@ def held_out_errors(layers: Layers, grower: Grower, field: Field, y: np.ndarray,
     pairs = np.concatenate(thread_map(errors_of, range(folds), grower.n_jobs), axis=1)
     errors = pairs.mean(axis=2)
     luck = (np.diff(pairs)[..., 0] ** 2).mean(axis=1) / 4 * (1 - 2 * half / trees)
-    return np.sort(np.abs(errors), axis=1) * np.sqrt(np.maximum(1 - luck / ((errors**2).mean(axis=1) + 1e-300), 0.25))[:, None]
+    return (
+        np.sort(np.abs(errors), axis=1)
+        * np.sqrt(np.maximum(1 - luck / ((errors**2).mean(axis=1) + 1e-300), 0.25))[:, None]
+    )
 
 
 def _pilot_errors(grower: Grower, y: np.ndarray) -> np.ndarray:
@@ -110,4 +129,6 @@ def _covariance_about(trend: Trend, field: Field, matrix: np.ndarray, y: np.ndar
     if len(trend.terms) < len(y) / 4:
         return field.estimate(y, trend.design(matrix))
     # So many free terms would fit the field itself.
-    return field.estimate(y, np.column_stack([np.ones(len(y)), trend.fit(matrix, y, eye_array(len(y)))[0].predict(matrix)]))
+    return field.estimate(
+        y, np.column_stack([np.ones(len(y)), trend.fit(matrix, y, eye_array(len(y)))[0].predict(matrix)])
+    )

@@ -29,7 +29,14 @@ from clearwood.trees.columns import Columns
 from clearwood.trees.cuts import Cuts
 from clearwood.trees.sampling import tree_seeds
 from clearwood.trees.skeleton import Limits
-from clearwood.trees.validation import as_frame, check_choice, check_counts, restore_inputs, stored_inputs, training_data
+from clearwood.trees.validation import (
+    as_frame,
+    check_choice,
+    check_counts,
+    restore_inputs,
+    stored_inputs,
+    training_data,
+)
 
 LEAST_ROWS = 10
 TRENDS: dict[str | None, list[str]] = {"auto": ["linear", "ranks"], "linear": ["linear"], None: []}
@@ -115,7 +122,13 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         self.n_dropped_ = len(np.asarray(y)) - len(response)
         columns = Columns.of(frame, response)
         matrix = columns.encode(frame)
-        coords = [] if self.coords is None else [self.coords] if isinstance(self.coords, str | int) else self.coords
+        coords = (
+            []
+            if self.coords is None
+            else [self.coords]
+            if isinstance(self.coords, str | int)
+            else self.coords
+        )
         series = getattr(self.covariance, "model", self.covariance) == "ar"
         places = Places.of(coords, columns, matrix, self.geographic, series)
         sites = places.unwrap(matrix)
@@ -127,10 +140,19 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         field = Field(sites, self.covariance if len(coords) else None, self.lags, self.n_jobs)
         grower = self._grower(matrix, columns, places)
         trends = [Trend.unfitted(kind, matrix, columns, grower.predictors) for kind in TRENDS[self.trend]]
-        layers = fit_layers(grower, field, target, trends, self.trend == "auto", tree_seeds(self.random_state, self.n_estimators))
+        layers = fit_layers(
+            grower,
+            field,
+            target,
+            trends,
+            self.trend == "auto",
+            tree_seeds(self.random_state, self.n_estimators),
+        )
         errors = held_out_errors(layers, grower, field, target, trends)
         ranges = np.array([np.fmin.reduce(matrix), np.fmax.reduce(matrix)])
-        self.model_ = Model(columns, places, centre, scale, layers.trend, layers.nodes, layers.kriging, errors, ranges)
+        self.model_ = Model(
+            columns, places, centre, scale, layers.trend, layers.nodes, layers.kriging, errors, ranges
+        )
         self.covariance_, self.trend_ = layers.covariance, layers.trend.kind
         if layers.covariance and isinstance(self.covariance, str):
             self.covariance_ = replace(layers.covariance, variance=layers.covariance.variance * scale**2)
@@ -195,16 +217,28 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         if not isinstance(self.covariance, Covariance):
             check_choice("covariance", self.covariance, (*MODELS, None))
         wanted = self.max_features
-        if not isinstance(wanted, Real) or not (wanted >= 1 if isinstance(wanted, Integral) else 0 < wanted <= 1):
+        if not isinstance(wanted, Real) or not (
+            wanted >= 1 if isinstance(wanted, Integral) else 0 < wanted <= 1
+        ):
             raise InputError(f"max_features is {wanted!r}. Give a number of columns, or a share from 0 to 1.")
 
     def _grower(self, matrix: np.ndarray, columns: Columns, places: Places) -> Grower:
-        predictors = [column for column in range(len(columns.names)) if self.coords_as_predictors or column not in places.columns]
+        predictors = [
+            column
+            for column in range(len(columns.names))
+            if self.coords_as_predictors or column not in places.columns
+        ]
         if not predictors:
             raise InputError("X holds only coordinates. Add a predictor, or switch coords_as_predictors on.")
-        tried = self.max_features if isinstance(self.max_features, Integral) else np.ceil(self.max_features * len(predictors) - 1e-9)
+        tried = (
+            self.max_features
+            if isinstance(self.max_features, Integral)
+            else np.ceil(self.max_features * len(predictors) - 1e-9)
+        )
         limits = Limits(int(min(tried, len(predictors))), int(self.node_size), len(matrix))
-        cuts = Cuts.of(matrix[:, predictors], self.n_quantiles, [columns.levels[column] for column in predictors])
+        cuts = Cuts.of(
+            matrix[:, predictors], self.n_quantiles, [columns.levels[column] for column in predictors]
+        )
         return Grower(matrix, predictors, cuts, limits, self.n_jobs)
 
 

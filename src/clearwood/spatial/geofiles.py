@@ -29,11 +29,19 @@ def is_geographic(crs: str) -> bool:
 def check_crs(path: Path, found: str | None, expected: str | None) -> None:
     """Refuse a file whose coordinate system is known to differ from the expected one."""
     if found and expected and not _parse(found).equals(_parse(expected), ignore_axis_order=True):
-        raise InputError(f"{path} is in {_parse(found).name}, but the stations are in {_parse(expected).name}. Reproject it.")
+        raise InputError(
+            f"{path} is in {_parse(found).name}, but the stations are in {_parse(expected).name}. Reproject it."
+        )
 
 
 def read_points(
-    path: Path, coords: Sequence[str], *, numbers: Sequence[str], texts: Sequence[str], others: Sequence[str] | None, decimal: str | None
+    path: Path,
+    coords: Sequence[str],
+    *,
+    numbers: Sequence[str],
+    texts: Sequence[str],
+    others: Sequence[str] | None,
+    decimal: str | None,
 ) -> tuple[pd.DataFrame, str | None]:
     """Return the columns as `read_table` does, and the file's coordinate system. A geometry fills `coords`."""
     numbers = [*coords, *numbers]
@@ -47,11 +55,15 @@ def read_points(
     if not hasattr(layer, "crs") or len(coords) != 2:
         raise InputError(f"{path} needs a geometry, and `coords` two names for its x and y.")
     if (wrong := layer.geom_type != "Point").any():
-        raise InputError(f"{path}, feature {wrong.idxmax()}, is not a single point. Convert the layer to points.")
+        raise InputError(
+            f"{path}, feature {wrong.idxmax()}, is not a single point. Convert the layer to points."
+        )
     taken = {name.casefold() for name in [*coords, layer.geometry.name]}
     cells = pd.DataFrame(layer[[name for name in layer if name.casefold() not in taken]])
     cells[list(coords)] = layer.get_coordinates().to_numpy()
-    return pick_columns(path, cells, numbers, texts, others, decimal=decimal), layer.crs and layer.crs.to_wkt()
+    return pick_columns(
+        path, cells, numbers, texts, others, decimal=decimal
+    ), layer.crs and layer.crs.to_wkt()
 
 
 def _parse(crs: str) -> Any:
@@ -59,4 +71,6 @@ def _parse(crs: str) -> Any:
     try:
         return pyproj.CRS(crs)
     except pyproj.exceptions.CRSError as error:
-        raise InputError(f"{crs!r} is no coordinate system. Write `crs` as a code, such as EPSG:28992.") from error
+        raise InputError(
+            f"{crs!r} is no coordinate system. Write `crs` as a code, such as EPSG:28992."
+        ) from error

@@ -23,7 +23,18 @@ from clearwood.trees.assemble import Trees, assemble
 from clearwood.trees.cuts import Cuts
 from clearwood.trees.nodes import NodeTable
 from clearwood.trees.sampling import draw_features, new_stream
-from clearwood.trees.skeleton import DEPTH, LEFT, START, STOP, Cut, Limits, most_nodes, no_cut, split, start_node
+from clearwood.trees.skeleton import (
+    DEPTH,
+    LEFT,
+    START,
+    STOP,
+    Cut,
+    Limits,
+    most_nodes,
+    no_cut,
+    split,
+    start_node,
+)
 from clearwood.trees.sorting import sort_rows
 
 TIE = 1e-10
@@ -55,7 +66,9 @@ def grow_gls(
 
     def grow(seed: int) -> Trees:
         weights = counts(seed)
-        nodes, values = _grow(cuts.codes, cuts.missing, y, weigh(operator, weights), weights > 0, limits, seed, exact)
+        nodes, values = _grow(
+            cuts.codes, cuts.missing, y, weigh(operator, weights), weights > 0, limits, seed, exact
+        )
         return Trees(nodes, values, np.array([len(nodes)]))
 
     return assemble(thread_map(grow, seeds.tolist(), n_jobs, "Growing trees"), cuts)
@@ -108,7 +121,10 @@ def _grow(
         split(nodes, node, made, best, codes[best.feature], missing[best.feature], order, work[0])
         for child in (made, made + 1):
             values[child] = values[node]
-            if nodes[child, STOP] - nodes[child, START] > limits.node_size and nodes[child, DEPTH] < limits.max_depth:
+            if (
+                nodes[child, STOP] - nodes[child, START] > limits.node_size
+                and nodes[child, DEPTH] < limits.max_depth
+            ):
                 waiting[last] = child
                 last += 1
 
@@ -173,7 +189,14 @@ def _centre(state: State, rows: np.ndarray, residual: np.ndarray, basis: np.ndar
 
 @vector_kernel
 def _sweep(
-    best: Cut, feature: int, keys: np.ndarray, missing: int, state: State, basis: np.ndarray, width: int, tie: float
+    best: Cut,
+    feature: int,
+    keys: np.ndarray,
+    missing: int,
+    state: State,
+    basis: np.ndarray,
+    width: int,
+    tie: float,
 ) -> Cut:
     """Try every cut of one sorted predictor, with its missing rows on each side; return the best so far."""
     system, drawn, u, image, moved = state
@@ -201,7 +224,7 @@ def _sweep(
                 explained += moved[k] ** 2
             total += u[row]
             left_drawn += drawn[row]
-            if place < 0 or not 0 < left_drawn < all_drawn or place + 1 == present and side:
+            if place < 0 or not 0 < left_drawn < all_drawn or (place + 1 == present and side):
                 continue
             below, above = keys[place] >> 32, keys[place + 1] >> 32
             if below != above and squared - explained > COLLINEAR * squared:
@@ -230,7 +253,9 @@ def _measure(state: State, rows: np.ndarray, basis: np.ndarray, width: int) -> t
 
 
 @vector_kernel
-def _extend(state: State, rows: np.ndarray, basis: np.ndarray, width: int, length: float, share: float) -> None:
+def _extend(
+    state: State, rows: np.ndarray, basis: np.ndarray, width: int, length: float, share: float
+) -> None:
     """Give these rows their entry of the new basis vector, and take its share out of their u."""
     system, _, u, image, moved = state
     for row in rows:

@@ -40,7 +40,9 @@ class Grower:
     whitener: csc_array | None = None
 
     def on(self, rows: np.ndarray) -> Self:
-        return replace(self, matrix=self.matrix[rows], cuts=replace(self.cuts, codes=self.cuts.codes.take(rows, axis=1)))
+        return replace(
+            self, matrix=self.matrix[rows], cuts=replace(self.cuts, codes=self.cuts.codes.take(rows, axis=1))
+        )
 
     def grow(self, y: np.ndarray, seeds: np.ndarray) -> NodeTable:
         n = len(y)
@@ -48,7 +50,16 @@ class Grower:
             nodes = grow_ordinary(self.cuts, y[None], self.limits, seeds, n, self.n_jobs)
         else:
             exact = n * (n / self.limits.node_size) ** 2 <= EXACT_WORK
-            nodes = grow_gls(self.cuts, y, self.whitener, lambda seed: resample(seed, n, n), self.limits, seeds, exact, self.n_jobs)
+            nodes = grow_gls(
+                self.cuts,
+                y,
+                self.whitener,
+                lambda seed: resample(seed, n, n),
+                self.limits,
+                seeds,
+                exact,
+                self.n_jobs,
+            )
         return replace(nodes, feature=np.array([*self.predictors, -1], np.int32)[nodes.feature])
 
     def judge(self, nodes: NodeTable, seeds: np.ndarray) -> Fit:
@@ -63,7 +74,9 @@ class Grower:
             return sums
 
         # Eight blocks, whatever the number of threads, so that the sums round the same way.
-        total, count, unseen = np.sum(thread_map(add_up, spans(len(seeds), -(-len(seeds) // 8)), self.n_jobs), axis=0)
+        total, count, unseen = np.sum(
+            thread_map(add_up, spans(len(seeds), -(-len(seeds) // 8)), self.n_jobs), axis=0
+        )
         return Fit(total / len(seeds), unseen / np.where(count > 0, count, np.nan))
 
     def whiten(self, values: np.ndarray) -> np.ndarray:

@@ -11,7 +11,9 @@ GRID = 20
 DEPENDENCE_ROWS = 200
 
 
-def permutation_importance(model: Model, X: pd.DataFrame, y: np.ndarray, seed: int = 0, n_jobs: int | None = None) -> pd.Series:
+def permutation_importance(
+    model: Model, X: pd.DataFrame, y: np.ndarray, seed: int = 0, n_jobs: int | None = None
+) -> pd.Series:
     """Return the rise in mean squared error on held-out rows when each column is shuffled."""
     rng = np.random.default_rng(seed)
     known = np.flatnonzero(~np.isnan(y := np.asarray(y, float)))
@@ -24,7 +26,9 @@ def permutation_importance(model: Model, X: pd.DataFrame, y: np.ndarray, seed: i
             shuffled[:, column] = rng.permutation(matrix[:, column])
         return float(np.mean((y - model.mean(shuffled, n_jobs)) ** 2))
 
-    return pd.Series([error(column) for column in range(X.shape[1])], X.columns, name="importance") - error(None)
+    return pd.Series([error(column) for column in range(X.shape[1])], X.columns, name="importance") - error(
+        None
+    )
 
 
 def partial_dependence(model: Model, X: pd.DataFrame, name: str, n_jobs: int | None = None) -> pd.Series:
@@ -34,8 +38,14 @@ def partial_dependence(model: Model, X: pd.DataFrame, name: str, n_jobs: int | N
         grid = np.unique(known.quantile(np.linspace(0.025, 0.975, GRID), interpolation="nearest").dropna())
     else:
         grid = known.value_counts().index[:GRID].to_numpy()
-    varied = sample.iloc[np.tile(np.arange(len(sample)), len(grid))].assign(**{name: np.repeat(grid, len(sample))})
-    return pd.Series(model.mean(model.encode(varied)[0], n_jobs).reshape(len(grid), len(sample)).mean(axis=1), grid, name=name)
+    varied = sample.iloc[np.tile(np.arange(len(sample)), len(grid))].assign(
+        **{name: np.repeat(grid, len(sample))}
+    )
+    return pd.Series(
+        model.mean(model.encode(varied)[0], n_jobs).reshape(len(grid), len(sample)).mean(axis=1),
+        grid,
+        name=name,
+    )
 
 
 def variogram(model: Model, bins: int = 14) -> pd.DataFrame:

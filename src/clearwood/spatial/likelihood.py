@@ -32,12 +32,20 @@ class Likelihood:
         return self._profile(covariance, np.column_stack([design, y]))
 
     def maximise(
-        self, model: str, y: np.ndarray, design: np.ndarray, least_nugget: float = NUGGET_BOUNDS[0], lags: int = 1
+        self,
+        model: str,
+        y: np.ndarray,
+        design: np.ndarray,
+        least_nugget: float = NUGGET_BOUNDS[0],
+        lags: int = 1,
     ) -> Covariance:
         """Return the most likely covariance. The search is in units of the sites' extent, so none is favoured."""
         columns = np.column_stack([design, y])
         if model == "ar":
-            bounds, axes = [np.array([-4, 4])] * lags, [np.array([-0.5, 0.5, 1.5]), *[np.zeros(1)] * (lags - 1)]
+            bounds, axes = (
+                [np.array([-4, 4])] * lags,
+                [np.array([-0.5, 0.5, 1.5]), *[np.zeros(1)] * (lags - 1)],
+            )
         else:
             bounds = [np.log([1e-6, 1e3]), np.arcsinh(100 * np.array([least_nugget, NUGGET_BOUNDS[1]]))]
             axes = [np.log([0.003, 0.02, 0.1, 0.4, 1.5]), np.arcsinh([10.0, 150.0])]
@@ -50,7 +58,13 @@ class Likelihood:
         starts = sorted(map(np.array, itertools.product(*axes)), key=cost)
         # Only the spherical likelihood is known for several peaks.
         fits = [
-            minimize(cost, start, method="L-BFGS-B", bounds=bounds, options={"eps": 1e-6, "ftol": 1e-9, "gtol": 2e-5})
+            minimize(
+                cost,
+                start,
+                method="L-BFGS-B",
+                bounds=bounds,
+                options={"eps": 1e-6, "ftol": 1e-9, "gtol": 2e-5},
+            )
             for start in starts[: 4 if model == "spherical" else 1]
         ]
         best = self._at(model, min(fits, key=lambda fit: fit.fun).x)

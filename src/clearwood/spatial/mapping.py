@@ -34,7 +34,14 @@ class Mapper:
         """Write a row for each place, in the input's order."""
         X, coords = self.stations.X, self.stations.coords
         texts = list(X.select_dtypes(exclude="number"))
-        places, crs = read_points(path, coords, numbers=list(X.columns.drop([*coords, *texts])), texts=texts, others=(), decimal=decimal)
+        places, crs = read_points(
+            path,
+            coords,
+            numbers=list(X.columns.drop([*coords, *texts])),
+            texts=texts,
+            others=(),
+            decimal=decimal,
+        )
         check_crs(path, crs, self.stations.crs)
         check_values(path, places, coords, self.stations.geographic)
         self._check_near(path, places[coords].to_numpy())
@@ -49,9 +56,23 @@ class Mapper:
             opened = {name: stack.enter_context(rasterio.open(path)) for name, path in layers.items()}
             grid = self._common_grid(list(opened.values()))
             names = [*BANDS, *self._rule_names]
-            shape = {"width": grid.width, "height": grid.height, "crs": grid.crs, "transform": grid.transform, "count": len(names)}
-            options = {"driver": "GTiff", "dtype": "float64", "nodata": np.nan, "compress": "deflate", "bigtiff": "if_safer"}
-            result = stack.enter_context(rasterio.open(stack.enter_context(atomic(output)), "w", **shape, **options))
+            shape = {
+                "width": grid.width,
+                "height": grid.height,
+                "crs": grid.crs,
+                "transform": grid.transform,
+                "count": len(names),
+            }
+            options = {
+                "driver": "GTiff",
+                "dtype": "float64",
+                "nodata": np.nan,
+                "compress": "deflate",
+                "bigtiff": "if_safer",
+            }
+            result = stack.enter_context(
+                rasterio.open(stack.enter_context(atomic(output)), "w", **shape, **options)
+            )
             result.descriptions = names
             for rows in progress(spans(grid.height, max(1, CHUNK // grid.width)), "Predicting"):
                 window = rasterio.windows.Window(0, rows.start, grid.width, rows.stop - rows.start)
@@ -72,8 +93,15 @@ class Mapper:
         prediction = self.model.predict(X, True, self.n_jobs)
         fired = self.rules.fired(X[self.rules.columns.names])
         outside = self.model.outside(X, self.n_jobs).astype(int)
-        values = prediction.value, *self.model.interval(prediction, True, self.level), outside, self.rules.weights.predict(fired)[:, 0]
-        return pd.DataFrame(dict(zip([*BANDS, *self._rule_names], [*values, *fired.T], strict=True)), index=places.index)
+        values = (
+            prediction.value,
+            *self.model.interval(prediction, True, self.level),
+            outside,
+            self.rules.weights.predict(fired)[:, 0],
+        )
+        return pd.DataFrame(
+            dict(zip([*BANDS, *self._rule_names], [*values, *fired.T], strict=True)), index=places.index
+        )
 
     def _check_names(self, layers: dict[str, Path]) -> None:
         needed = list(self.stations.X.columns.drop(self.stations.coords))
@@ -83,7 +111,9 @@ class Mapper:
             raise InputError(f"`layers` has no file for {lacking}. Give one per predictor.")
         for name, levels in zip(self.model.columns.names, self.model.columns.levels, strict=True):
             if levels and not all(level.lstrip("-").isdecimal() for level in levels):
-                raise InputError(f"{layers[name]} holds numbers, but the stations' {name!r} holds words. Code both alike.")
+                raise InputError(
+                    f"{layers[name]} holds numbers, but the stations' {name!r} holds words. Code both alike."
+                )
 
     def _common_grid(self, layers: list[Any]) -> Any:
         grid = layers[0]
@@ -91,12 +121,24 @@ class Mapper:
             if layer.count != 1:
                 raise InputError(f"{layer.name} has {layer.count} bands. Give one file per predictor.")
             check_crs(layer.name, layer.crs and layer.crs.to_wkt(), self.stations.crs)
-            aligned = np.allclose(~grid.transform * layer.transform, [1, 0, 0, 0, 1, 0, 0, 0, 1], atol=1e-3 / max(grid.shape) + 1e-5)
-            for differs, what in ((layer.crs != grid.crs, "coordinate system"), (layer.shape != grid.shape, "size"), (not aligned, "origin or cell size")):
+            aligned = np.allclose(
+                ~grid.transform * layer.transform,
+                [1, 0, 0, 0, 1, 0, 0, 0, 1],
+                atol=1e-3 / max(grid.shape) + 1e-5,
+            )
+            for differs, what in (
+                (layer.crs != grid.crs, "coordinate system"),
+                (layer.shape != grid.shape, "size"),
+                (not aligned, "origin or cell size"),
+            ):
                 if differs:
-                    raise InputError(f"{layer.name} and {grid.name} differ in {what}. Resample them to one grid.")
+                    raise InputError(
+                        f"{layer.name} and {grid.name} differ in {what}. Resample them to one grid."
+                    )
         if grid.crs and grid.crs.is_geographic != self.stations.geographic:
-            raise InputError(f"Of {grid.name} and the stations, only one is in degrees. Reproject the layers.")
+            raise InputError(
+                f"Of {grid.name} and the stations, only one is in degrees. Reproject the layers."
+            )
         self._check_near(grid.name, np.reshape(grid.bounds, (2, 2)))
         return grid
 

@@ -76,7 +76,11 @@ class Model:
         if not 0 < level < 1:
             raise InputError(f"level is {level}. It must lie between 0 and 1, as 0.9 does.")
         errors = self.errors[int(krige)]
-        half = self.scale * errors[min(int(np.ceil(level * (len(errors) + 1))), len(errors)) - 1] * prediction.spread
+        half = (
+            self.scale
+            * errors[min(int(np.ceil(level * (len(errors) + 1))), len(errors)) - 1]
+            * prediction.spread
+        )
         return prediction.value - half, prediction.value + half
 
     def outside(self, frame: pd.DataFrame, n_jobs: int | None) -> np.ndarray:
@@ -87,7 +91,9 @@ class Model:
         if not self.kriging:
             return odd.any(axis=1)
         known = self.kriging.sites
-        return odd.any(axis=1) | (np.linalg.norm(known[nearest(known, sites, 1, n_jobs)[:, 0]] - sites, axis=1) > self._reach)
+        return odd.any(axis=1) | (
+            np.linalg.norm(known[nearest(known, sites, 1, n_jobs)[:, 0]] - sites, axis=1) > self._reach
+        )
 
     @cached_property
     def _reach(self) -> float:
@@ -106,7 +112,9 @@ class Model:
         return replace(self.nodes, threshold=self.nodes.threshold - 360 * past)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        header: dict[str, Any] = {name: asdict(getattr(self, name)) for name in ("columns", "places", "trend")}
+        header: dict[str, Any] = {
+            name: asdict(getattr(self, name)) for name in ("columns", "places", "trend")
+        }
         header |= {"centre": self.centre, "scale": self.scale, "kriging": None}
         arrays = self.nodes.arrays() | {"errors": self.errors, "ranges": self.ranges}
         if self.kriging:
@@ -123,7 +131,12 @@ class Model:
     def from_stored(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         kriging = None
         if stored := header["kriging"]:
-            kriging = Kriging(arrays["sites"], arrays["residuals"], stored["mean"], Covariance.from_stored(stored["covariance"]))
+            kriging = Kriging(
+                arrays["sites"],
+                arrays["residuals"],
+                stored["mean"],
+                Covariance.from_stored(stored["covariance"]),
+            )
         trend = Trend(**header["trend"] | {"terms": [Term(**term) for term in header["trend"]["terms"]]})
         return cls(
             Columns(**header["columns"]), Places(**header["places"]), header["centre"], header["scale"], trend,

@@ -34,7 +34,9 @@ class Places:
     step: float = 1.0
 
     @classmethod
-    def of(cls, coords: Sequence[str | int], columns: Columns, matrix: np.ndarray, geographic: bool, series: bool) -> Self:
+    def of(
+        cls, coords: Sequence[str | int], columns: Columns, matrix: np.ndarray, geographic: bool, series: bool
+    ) -> Self:
         found = [_locate(name, columns) for name in coords]
         places = cls(found, [columns.names[column] for column in found])
         if len(set(found)) < len(found):

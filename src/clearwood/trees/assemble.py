@@ -25,4 +25,6 @@ def assemble(batches: Sequence[Trees], cuts: Cuts) -> NodeTable:
     left = np.where(inner, nodes[:, LEFT] + np.repeat(roots, sizes), -1)
     threshold = np.full(len(nodes), np.nan)
     threshold[inner] = cuts.thresholds(nodes[inner, FEATURE], nodes[inner, BELOW], nodes[inner, ABOVE])
-    return NodeTable(roots, left, left + inner, nodes[:, FEATURE].copy(), threshold, nodes[:, MISSING_LEFT] == 1, values)
+    return NodeTable(
+        roots, left, left + inner, nodes[:, FEATURE].copy(), threshold, nodes[:, MISSING_LEFT] == 1, values
+    )

@@ -41,7 +41,14 @@ def most_nodes(rows: int, limits: Limits) -> int:
 
 @kernel
 def split(
-    nodes: np.ndarray, node: int, child: int, cut: Cut, codes: np.ndarray, missing: int, order: np.ndarray, spare: np.ndarray
+    nodes: np.ndarray,
+    node: int,
+    child: int,
+    cut: Cut,
+    codes: np.ndarray,
+    missing: int,
+    order: np.ndarray,
+    spare: np.ndarray,
 ) -> None:
     """Record `cut`, and make the nodes `child` and `child + 1`.
 
@@ -49,7 +56,9 @@ def split(
     """
     this = nodes[node]
     start, stop = np.int64(this[START]), np.int64(this[STOP])
-    middle = start + partition(order[start:stop], codes, cut.below, missing if cut.missing_left == 1 else -1, spare)
+    middle = start + partition(
+        order[start:stop], codes, cut.below, missing if cut.missing_left == 1 else -1, spare
+    )
     this[LEFT], this[FEATURE], this[BELOW], this[ABOVE] = child, cut.feature, cut.below, cut.above
     this[MISSING_LEFT] = cut.missing_left if cut.missing_left >= 0 else middle - start >= stop - middle
     start_node(nodes[child], start, middle, this[DEPTH] + 1)

@@ -14,9 +14,13 @@ def categories_of(dataset: dict[str, Any]) -> list[str]:
     chosen = list(dict.fromkeys(dataset.get("categories") or known))
     for name in chosen:
         if name not in known:
-            raise InputError(f"{dataset.get('path') or dataset['kind']} has no category {name!r}. {suggest(name, known)}")
+            raise InputError(
+                f"{dataset.get('path') or dataset['kind']} has no category {name!r}. {suggest(name, known)}"
+            )
     if len(chosen) > MAX_CLASSES:
-        raise InputError(f"{dataset['path']} has {len(chosen)} classes, and the limit is {MAX_CLASSES}. Name some as `categories`.")
+        raise InputError(
+            f"{dataset['path']} has {len(chosen)} classes, and the limit is {MAX_CLASSES}. Name some as `categories`."
+        )
     return chosen
 
 
@@ -25,7 +29,14 @@ def _folders(dataset: dict[str, Any]) -> list[str]:
 
     root, negatives = Path(dataset["path"]), dataset.get("negatives")
     names = {parts[0] for photo in list_photos(root) if len(parts := photo.relative_to(root).parts) > 1}
-    names -= {name for name in names if name.casefold() == "negatives" or (negatives and (root / name).resolve() == Path(negatives).resolve())}
+    names -= {
+        name
+        for name in names
+        if name.casefold() == "negatives"
+        or (negatives and (root / name).resolve() == Path(negatives).resolve())
+    }
     if not names:
-        raise InputError(f"{root} has no folder of photographs. Put each class's photographs in a folder of its name.")
+        raise InputError(
+            f"{root} has no folder of photographs. Put each class's photographs in a folder of its name."
+        )
     return sorted(names)

@@ -1,0 +1,41 @@
+"""Every network, and a folder of several classes, from image files to Table 3."""
+
+import pandas as pd
+import torchvision
+from networks import LAYOUTS, write_matconvnet
+from running import snakemake, write_photos
+from safetensors.torch import save_file
+
+NETWORKS = [*LAYOUTS, "resnet18"]
+
+
+def test_all_five_networks_reach_table_3(tmp_path):
+    weights = {network: write_matconvnet(tmp_path / f"{network}.mat", network).name for network in LAYOUTS}
+    save_file(torchvision.models.resnet18().state_dict(), tmp_path / "resnet18.safetensors")
+    cnn = {
+        "datasets": [{"name": "drawn", "kind": "synthetic", "count": 12}],
+        "networks": NETWORKS,
+        "weights": weights | {"resnet18": "resnet18.safetensors"},
+        "train_cnn": {"epochs": 25, "layers": "head"},
+    }
+    snakemake(tmp_path, {"cnn": cnn}, "results/table3.csv")
+    table = pd.read_csv(tmp_path / "results/table3.csv")
+    assert table.groupby("network", sort=False).size().to_dict() == dict.fromkeys(NETWORKS, 4)
+    assert table.query("images == 'train'")["leaves"].min() > 0.99
+
+
+def test_one_network_gives_a_tree_per_class_beside_an_ordinary_one(tmp_path):
+    (tmp_path / "marks.csv").write_text(write_photos(tmp_path / "photos", classes=["upright", "bent"]))
+    cnn = {
+        "datasets": [{"name": "mine", "kind": "folder", "path": "photos", "landmarks": "marks.csv"}],
+        "networks": ["vgg_m"],
+        "weights": {"vgg_m": write_matconvnet(tmp_path / "narrow.mat", "vgg_m").name},
+        "ordinary": True,
+        "train_cnn": {"layers": "head"},
+    }
+    trees = [f"results/cnn/mine/all/vgg_m/{name}/modes.csv" for name in ("upright", "bent")]
+    snakemake(tmp_path, {"cnn": cnn}, "results/cnn/filters.csv", *trees)
+    assert [pd.read_csv(tmp_path / tree)["size"].sum() for tree in trees] == [6, 6]
+    filters = pd.read_csv(tmp_path / "results/cnn/filters.csv", index_col="network")
+    assert list(filters.index) == ["vgg_m", "vgg_m-ordinary"]
+    assert filters["instability"].between(0, 0.5).all()
