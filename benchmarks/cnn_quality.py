@@ -39,10 +39,7 @@ def cub(folder: Path) -> Iterator[Row]:
         )
 
     every = pd.concat(fidelity, keys=range(3), names=["seed"]).reset_index()
-    ours, papers = (
-        every.query("method == 'exact' and modes == 5"),
-        every.query("method == 'paper' and modes >= 5"),
-    )
+    ours, papers = (every.query("method == 'exact' and modes == 5"), every.query("method == 'paper' and modes >= 5"))
     theirs = papers.loc[papers.groupby("seed")["modes"].idxmin()]
     for name in ("true_fitness", "filters_kept", "error", "accuracy", "part_error", "smallest_mode"):
         yield Row(
@@ -53,18 +50,14 @@ def cub(folder: Path) -> Iterator[Row]:
             theirs[name].mean(),
         )
     lead = every.pivot_table("true_fitness", ["seed", "modes"], "method").eval("exact - paper")
-    yield Row(
-        "CUB, least lead of exact over paper in true_fitness, at any number of modes", "share", lead.min()
-    )
+    yield Row("CUB, least lead of exact over paper in true_fitness, at any number of modes", "share", lead.min())
 
 
 def erasure_ratios(explainer: Explainer, seed: int) -> dict[str, float]:
     """Erase each part from fresh birds; return its own filters' relative fall over the other filters'."""
 
     def activation(erase: str | None) -> np.ndarray:
-        crops = np.array(
-            [sample.source for sample in synthetic.read(48, seed, erase).samples if sample.label]
-        )
+        crops = np.array([sample.source for sample in synthetic.read(48, seed, erase).samples if sample.label])
         return observe(explainer.network, torch.from_numpy(crops))[1]["bird"].activation.mean(axis=0)
 
     whole, ratios = activation(None), {}
@@ -78,9 +71,7 @@ def drawn(folder: Path) -> Iterator[Row]:
     group = "results/cnn/synthetic/all"
     for seed in (101, 102, 103):
         snakemake(folder, {"seed": seed}, f"{group}/resnet18/bird/paths.csv")
-        paths = pd.read_csv(folder / group / "resnet18/bird/paths.csv").query(
-            "step == 1 and images == 'test'"
-        )
+        paths = pd.read_csv(folder / group / "resnet18/bird/paths.csv").query("step == 1 and images == 'test'")
         poses = ImageSet.load(folder / group / "images.safetensors").index.set_index("name")["pose"]
         yield Row(
             f"drawn set, seed {seed}: top modes against planted poses",

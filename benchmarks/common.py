@@ -66,9 +66,7 @@ def with_peak_memory(work: Callable[..., Any], *arguments: Any) -> tuple[Any, fl
 
 
 def _measured(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    return work(*arguments), int(
-        re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]
-    ) / 1e6
+    return work(*arguments), int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1e6
 
 
 def r_seconds(packages: list[str], table: pd.DataFrame, before: str, timed: str) -> float:
@@ -78,11 +76,11 @@ def r_seconds(packages: list[str], table: pd.DataFrame, before: str, timed: str)
         return np.nan
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "d.csv"), index=False)
-        code = f"{load} d <- read.csv('d.csv'); set.seed(1); {before}; cat('\\n', system.time({{ {timed} }})[['elapsed']])"
+        code = (
+            f"{load} d <- read.csv('d.csv'); set.seed(1); {before}; cat('\\n', system.time({{ {timed} }})[['elapsed']])"
+        )
         return float(
-            subprocess.run(
-                ["Rscript", "-e", code], cwd=folder, capture_output=True, check=True
-            ).stdout.split()[-1]
+            subprocess.run(["Rscript", "-e", code], cwd=folder, capture_output=True, check=True).stdout.split()[-1]
         )
 
 
@@ -143,10 +141,7 @@ def real_tables() -> Iterator[Table]:
     yield Table("Croatia", croatia.X, croatia.y.to_numpy(), {"coords": ["lon", "lat"]})
     meuse = pd.read_csv(SHARED / "data/tables/meuse.csv")
     yield Table(
-        "Meuse",
-        meuse[["x", "y", "dist", "soil", "ffreq"]],
-        np.log(meuse["zinc"].to_numpy()),
-        {"coords": ["x", "y"]},
+        "Meuse", meuse[["x", "y", "dist", "soil", "ffreq"]], np.log(meuse["zinc"].to_numpy()), {"coords": ["x", "y"]}
     )
     houses = pd.read_csv(SHARED / "data/tables/california_housing.csv.gz")
     prices = houses.pop("median_house_value").to_numpy() / 1_000

@@ -12,18 +12,12 @@ from clearwood.spatial.rivals import krige
 
 
 def compare(table: Table) -> Iterator[Row]:
-    errors: dict[str, list[np.ndarray]] = {
-        "ours": [],
-        "scikit-learn's forest": [],
-        "linear trend and kriging": [],
-    }
+    errors: dict[str, list[np.ndarray]] = {"ours": [], "scikit-learn's forest": [], "linear trend and kriging": []}
     covered, numeric = [], pd.get_dummies(table.X)
     for train, test in table.folds():
         X, y, new, truth = table.X.iloc[train], table.y[train], table.X.iloc[test], table.y[test]
         ours = GLSForestRegressor(**table.spatial, n_jobs=2, random_state=0).fit(X, y)
-        ordinary = RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0).fit(
-            numeric.iloc[train], y
-        )
+        ordinary = RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0).fit(numeric.iloc[train], y)
         predictions = (
             ours.predict(new),
             ordinary.predict(numeric.iloc[test]),

@@ -28,11 +28,7 @@ def run() -> Iterator[Row]:
         call = f"RFGLS_estimate_spatial(m[, 9:10], d$y, m[, 1:8], ntree = {r_trees}, mtry = 3, nthsize = 20)"
         theirs = r_seconds(["RandomForestsGLS"], X.assign(y=y), "m <- as.matrix(d)", call) / r_trees
         yield Row(
-            f"whole fit per tree, {rows:,} rows, given covariance",
-            "ms",
-            1e3 * ours,
-            "RandomForestsGLS",
-            1e3 * theirs,
+            f"whole fit per tree, {rows:,} rows, given covariance", "ms", 1e3 * ours, "RandomForestsGLS", 1e3 * theirs
         )
 
     for rows, repeats in ((2_000, 3), (100_000, 1)):
@@ -49,11 +45,7 @@ def run() -> Iterator[Row]:
             seconds(peer.fit, X.iloc[:, :8], y, repeats=repeats),
         )
         yield Row(
-            f"the same on two threads, {rows:,} rows",
-            "s",
-            seconds(two.fit, X, y, repeats=repeats),
-            "one thread",
-            ours,
+            f"the same on two threads, {rows:,} rows", "s", seconds(two.fit, X, y, repeats=repeats), "one thread", ours
         )
         np.testing.assert_array_equal(one.predict(X[:1_000]), two.predict(X[:1_000]))
 

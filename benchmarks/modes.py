@@ -18,10 +18,7 @@ def rationales(positives: int, seed: int = 0, filters: int = 512) -> tuple[np.nd
         positive[:, None], rng.random((8, filters), np.float32)[mode], 0.05
     )
     x = fires * rng.standard_gamma(2, fires.shape, np.float32)
-    g = (
-        rng.gamma(1, size=(8, filters)).astype(np.float32)[mode]
-        + rng.standard_normal(fires.shape, np.float32) / 2
-    )
+    g = rng.gamma(1, size=(8, filters)).astype(np.float32)[mode] + rng.standard_normal(fires.shape, np.float32) / 2
     return x, g, (g * x).sum(axis=1) - filters / 4, positive
 
 
@@ -45,10 +42,6 @@ def run() -> Iterator[Row]:
     yield Row("exact, 60,000 positives and negatives", "s", time)
     yield Row("exact, 60,000 positives and negatives", "GB", memory)
     for seed in range(3):
-        data = [
-            values if values.dtype == bool else values.astype(float) for values in rationales(200, seed, 128)
-        ]
+        data = [values if values.dtype == bool else values.astype(float) for values in rationales(200, seed, 128)]
         limited, full = (paper.grow(*data, all_pairs)[2] for all_pairs in (paper.ALL_PAIRS, 200))
-        yield Row(
-            f"paper, 200 positives, seed {seed}: rise in log E", "", limited + 200, "all pairs", full + 200
-        )
+        yield Row(f"paper, 200 positives, seed {seed}: rise in log E", "", limited + 200, "all pairs", full + 200)

@@ -49,9 +49,7 @@ def their_conditions(model: Any, columns: Columns) -> Conditions:
 
 def intrees_speed(table: Table) -> Iterator[Row]:
     X, y = table.X[:135], table.y[:135]
-    forest = GLSForestRegressor(
-        n_estimators=1_000, n_quantiles=10, node_size=5, trend=None, random_state=0
-    ).fit(X, y)
+    forest = GLSForestRegressor(n_estimators=1_000, n_quantiles=10, node_size=5, trend=None, random_state=0).fit(X, y)
     ours = seconds(RuleSetRegressor(forest, method="intrees", max_rules=30, random_state=0).fit, X, y)
     theirs = r_seconds(["inTrees", "randomForest", "RRF"], X.assign(y=y), R_FOREST, R_JOB)
     yield Row("1,000 Croatian trees from extraction to selection", "s", ours, "inTrees and RRF", theirs)
@@ -67,27 +65,18 @@ def compare(table: Table) -> Iterator[Row]:
         errors, lists = [], []
         for train, test in table.folds():
             errors.append(model.fit(X.iloc[train], table.y[train]).predict(X.iloc[test]) - table.y[test])
-        for train, _ in (
-            KFold(10, shuffle=True, random_state=0).split(X) if name in ("forward", "PyPI sirus") else ()
-        ):
+        for train, _ in KFold(10, shuffle=True, random_state=0).split(X) if name in ("forward", "PyPI sirus") else ():
             model.fit(X.iloc[train], table.y[train])
             columns = model.ruleset_.columns if name == "forward" else Columns.of(X)
             lists.append(
                 identities(
-                    model.ruleset_.conditions if name == "forward" else their_conditions(model, columns),
-                    columns,
-                    X,
-                    10,
+                    model.ruleset_.conditions if name == "forward" else their_conditions(model, columns), columns, X, 10
                 )
             )
         error[name], steady[name] = rmse(errors), stability(lists) if lists else np.nan
     for method in METHODS:
         yield Row(
-            f"{table.name}, ten rules by {method}",
-            "RMSE",
-            error[method],
-            "PyPI sirus",
-            error.get("PyPI sirus", np.nan),
+            f"{table.name}, ten rules by {method}", "RMSE", error[method], "PyPI sirus", error.get("PyPI sirus", np.nan)
         )
     numeric, forest = (
         pd.get_dummies(X).to_numpy(float),
@@ -101,11 +90,7 @@ def compare(table: Table) -> Iterator[Row]:
     )
     yield Row(f"{table.name}, ten rules by forward", "RMSE", error["forward"], "scikit-learn's forest", full)
     yield Row(
-        f"{table.name}, stability of forward",
-        "Dice",
-        steady["forward"],
-        "PyPI sirus",
-        steady.get("PyPI sirus", np.nan),
+        f"{table.name}, stability of forward", "Dice", steady["forward"], "PyPI sirus", steady.get("PyPI sirus", np.nan)
     )
 
     # Equal settings: 10,000 trees of depth 2, each on as many draws as ours takes.
@@ -132,8 +117,6 @@ def run() -> Iterator[Row]:
         yield from intrees_speed(table) if table.name == "Croatia" else ()
         yield from compare(table)
     for method in METHODS:
-        (small, _), (large, memory) = (
-            with_peak_memory(large_list, rows, method) for rows in (10_000, 100_000)
-        )
+        (small, _), (large, memory) = (with_peak_memory(large_list, rows, method) for rows in (10_000, 100_000))
         yield Row(f"{method} on 1,000 trees, 10,000 rows", "s", small, "100,000 rows", large)
         yield Row(f"{method} on 1,000 trees, 100,000 rows", "GB", memory)

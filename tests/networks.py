@@ -46,18 +46,7 @@ LAYOUTS = {
     "vgg_s": (224, [conv(7, 2), LRN, pool(3, 3, 2), conv(5), pool(2, 2, 1), SAME, SAME, SAME]),
     "vgg16": (
         224,
-        [
-            SAME,
-            SAME,
-            pool(2, 2),
-            SAME,
-            SAME,
-            pool(2, 2),
-            *[SAME, SAME, SAME, pool(2, 2)] * 2,
-            SAME,
-            SAME,
-            SAME,
-        ],
+        [SAME, SAME, pool(2, 2), SAME, SAME, pool(2, 2), *[SAME, SAME, SAME, pool(2, 2)] * 2, SAME, SAME, SAME],
     ),
 }
 
@@ -81,9 +70,5 @@ def write_matconvnet(path, network, width=16):
         "imageSize": np.array([side, side, 3, 10]),
         "averageImage": np.full((side, side, 3), [120, 115, 100], "f4"),
     }
-    savemat(
-        path,
-        {"layers": np.array(layers, object), "meta": {"normalization": normalization}},
-        do_compression=True,
-    )
+    savemat(path, {"layers": np.array(layers, object), "meta": {"normalization": normalization}}, do_compression=True)
     return path

@@ -32,32 +32,16 @@ def call(*command, check=True, **options):
 
 def snakemake(folder, config, *words, root=ROOT, check=True):
     (overlay := folder / "overlay.json").write_text(json.dumps(config))
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        *words,
-        "--cores",
-        "2",
-        "--snakefile",
-        root / "Snakefile",
-        "--configfile",
-        overlay,
-    ]
+    files = ["--snakefile", root / "Snakefile", "--configfile", overlay]
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", *words, *files]
     return call(*command, cwd=folder, env=os.environ | {"PYTHONPATH": str(root / "src")}, check=check)
 
 
 def planned(folder, config, root=ROOT):
     """Return how many jobs of each rule a run would start."""
-    table = (
-        snakemake(folder, config, "--dry-run", root=root)
-        .stdout.rpartition("Job stats:")[2]
-        .partition("\n\n")[0]
-    )
+    table = snakemake(folder, config, "--dry-run", root=root).stdout.rpartition("Job stats:")[2].partition("\n\n")[0]
     return {
-        rule: int(count)
-        for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.M)
-        if rule not in ("all", "total")
+        rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.M) if rule not in ("all", "total")
     }
 
 

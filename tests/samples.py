@@ -20,9 +20,7 @@ def field(seed, count, noise=0.3):
     sites, wet = rng.random((count, 2)) * 1_000, rng.random(count)
     soil = rng.choice(["clay", "peat", "sand"], count)
     waves = np.cos(sites @ rng.normal(0, 0.008, (2, 60)) + rng.uniform(0, 7, 60)).sum(axis=1) / np.sqrt(30)
-    frame = pd.DataFrame(
-        {"x": sites[:, 0], "y": sites[:, 1], "wet": wet, "soil": soil, "idle": rng.random(count)}
-    )
+    frame = pd.DataFrame({"x": sites[:, 0], "y": sites[:, 1], "wet": wet, "soil": soil, "idle": rng.random(count)})
     return frame, 3 * (wet > 0.5) + 2 * (soil == "peat") + waves + rng.normal(0, noise, count)
 
 

@@ -73,9 +73,7 @@ def test_one_folder_of_an_archive_is_kept_and_checked(server, tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["set", "a.txt"]
     fetch(Source(server.url, member="repo/data", contents=data_digest(tmp_path / "set")), tmp_path / "again")
     with pytest.raises(InputError, match="checksum"):
-        fetch(
-            Source(server.url, member="repo/code", contents=data_digest(tmp_path / "set")), tmp_path / "other"
-        )
+        fetch(Source(server.url, member="repo/code", contents=data_digest(tmp_path / "set")), tmp_path / "other")
 
 
 @pytest.mark.parametrize("names", [["data/../../outside.txt"], ["elsewhere/a.txt"]])

@@ -44,8 +44,7 @@ def test_a_file_that_cannot_be_opened_says_why(tmp_path, fault):
     )
     path.write_bytes(path.read_bytes()[: -9 if fault == "cut short" else None])
     with pytest.raises(
-        InputError,
-        match={"another kind": "holds a tree", "a later version": "Upgrade", "cut short": "damaged"}[fault],
+        InputError, match={"another kind": "holds a tree", "a later version": "Upgrade", "cut short": "damaged"}[fault]
     ):
         store.load(path, "a forest")
 

@@ -66,10 +66,7 @@ def test_numbers_are_read_exactly(tmp_path_factory, values, comma):
 
 
 def test_digits_can_be_classes(tmp_path):
-    assert read(tmp_path / "t.csv", "x,soil\n1,1\n2,2\n", texts=["soil"], others=[])["soil"].tolist() == [
-        "1",
-        "2",
-    ]
+    assert read(tmp_path / "t.csv", "x,soil\n1,1\n2,2\n", texts=["soil"], others=[])["soil"].tolist() == ["1", "2"]
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,7 @@ from clearwood.files import atomic
 
 
 @contextmanager
-def array_file(
-    path: Path, shape: tuple[int, ...], dtype: DTypeLike
-) -> Iterator[Callable[[ArrayLike], object]]:
+def array_file(path: Path, shape: tuple[int, ...], dtype: DTypeLike) -> Iterator[Callable[[ArrayLike], object]]:
     """Yield a function that appends rows. A memory map would crash, not raise, on a full disk."""
     with atomic(path) as scratch, scratch.open("wb") as stream:
         header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}

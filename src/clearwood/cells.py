@@ -24,9 +24,7 @@ def decimal_mark(cells: pd.DataFrame) -> str | None:
 def parse_column(path: Path, name: str, cells: pd.Series, kind: str, mark: str | None) -> pd.Series:
     """Type a column. `kind` is "number", "text", or "any" for a column that most of its cells decide."""
     if pd.api.types.is_numeric_dtype(cells):
-        return (
-            cells.map(level_name, na_action="ignore").astype("str") if kind == "text" else cells.astype(float)
-        )
+        return cells.map(level_name, na_action="ignore").astype("str") if kind == "text" else cells.astype(float)
     if isinstance(cells.dtype, pd.CategoricalDtype) and kind == "any":
         kind = "text"
     if cells.dtype == object and mark == ",":

@@ -20,9 +20,7 @@ def checked(config: Mapping[str, Any], schema: Path) -> dict[str, Any]:
     )
     # An unknown key comes first: it is often why a required one is missing.
     if error := min(
-        validator.iter_errors(plain),
-        key=lambda found: found.validator != "additionalProperties",
-        default=None,
+        validator.iter_errors(plain), key=lambda found: found.validator != "additionalProperties", default=None
     ):
         raise InputError(
             f"In the config, at {error.json_path.removeprefix('$').strip('.') or 'the top'}: {_explain(error)}"
@@ -30,9 +28,7 @@ def checked(config: Mapping[str, Any], schema: Path) -> dict[str, Any]:
     for study in ("cnn", "spatial"):
         for name, count in Counter(entry["name"].casefold() for entry in plain[study]["datasets"]).items():
             if count > 1:
-                raise InputError(
-                    f"In the config, at {study}.datasets: {count} are named {name!r}. Rename all but one."
-                )
+                raise InputError(f"In the config, at {study}.datasets: {count} are named {name!r}. Rename all but one.")
     return plain
 
 

@@ -32,8 +32,7 @@ def data_digest(path: Path, memo: Path | None = None) -> str:
     """
     files = {"": path} if path.is_file() else {file.relative_to(path).as_posix(): file for file in walk(path)}
     listing = [
-        (str(file.absolute()), (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns)
-        for file in files.values()
+        (str(file.absolute()), (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for file in files.values()
     ]
     note = memo and memo / hashlib.sha256(repr(listing).encode()).hexdigest()
     if note and note.exists() and len(known := note.read_text()) == 64:
@@ -72,7 +71,5 @@ def _parse(path: Path) -> tuple[str, list[Path]]:
             parent = path.parents[node.level - 1].relative_to(PACKAGE.parent).parts if node.level else ()
             module = ".".join([*parent, *filter(None, [node.module])])
             modules += [module, *(f"{module}.{alias.name}" for alias in node.names)]
-    files = [
-        PACKAGE.parent / f"{name.replace('.', '/')}.py" for name in modules if name.startswith("clearwood.")
-    ]
+    files = [PACKAGE.parent / f"{name.replace('.', '/')}.py" for name in modules if name.startswith("clearwood.")]
     return hashlib.sha256(ast.dump(tree).encode()).hexdigest(), [file for file in files if file.exists()]

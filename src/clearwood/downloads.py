@@ -80,8 +80,6 @@ def _unpack(source: Source, archive: Path, target: Path) -> None:
         shutil.rmtree(target, ignore_errors=True)
         kept.replace(target)
     except (tarfile.TarError, EOFError) as error:
-        raise InputError(
-            f"{source.url} is damaged or unsafe to unpack ({error}), so it was discarded."
-        ) from error
+        raise InputError(f"{source.url} is damaged or unsafe to unpack ({error}), so it was discarded.") from error
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

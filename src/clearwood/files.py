@@ -77,9 +77,7 @@ def write_csv_blocks(blocks: Iterable[pd.DataFrame], path: str | Path, digits: i
             safe = block.rename(columns=_as_text)
             for name in safe.select_dtypes(exclude=["number", "bool"]):
                 safe[name] = safe[name].map(_as_text)
-            safe.to_csv(
-                stream, index=False, header=not number, float_format=f"%.{digits}g" if digits else None
-            )
+            safe.to_csv(stream, index=False, header=not number, float_format=f"%.{digits}g" if digits else None)
 
 
 def read_csv(path: Path, *texts: str) -> pd.DataFrame:

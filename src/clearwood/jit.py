@@ -7,7 +7,9 @@ from typing import Any
 
 import numba
 import platformdirs
+from llvmlite import ir
 from numba.core.caching import InTreeCacheLocator
+from numba.extending import intrinsic
 
 from clearwood.digest import code_digest
 
@@ -41,3 +43,26 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 def vector_kernel(function: Callable[..., Any]) -> Any:
     """A `kernel` whose sums may be reordered, which lets them use vector instructions."""
     return kernel(function, fastmath={"reassoc", "contract"})
+
+
+def inner_kernel(function: Callable[..., Any]) -> Any:
+    """A `kernel` for the innermost loops: inlined and without reference counts, so it cannot make arrays."""
+    return kernel(function, forceinline=True, _nrt=False)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """In a kernel, ask the processor to start loading an element of a contiguous array, by its flat index."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(
+            builder.gep(data, [builder.zext(arguments[1], ir.IntType(64))]), ir.IntType(8).as_pointer()
+        )
+        read_into_cache = [ir.IntType(32)(flag) for flag in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[ir.IntType(32)] * 3])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, *read_into_cache]
+        )
+
+    return numba.void(array, index), emit

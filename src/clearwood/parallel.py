@@ -28,9 +28,7 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, min(cores, wanted if wanted > 0 else cores + 1 + wanted))
 
 
-def thread_map(
-    work: Callable[[T], R], items: Sequence[T], n_jobs: int | None, label: str | None = None
-) -> list[R]:
+def thread_map(work: Callable[[T], R], items: Sequence[T], n_jobs: int | None, label: str | None = None) -> list[R]:
     """Return `work(item)` for every item."""
     threads = min(thread_count(n_jobs), len(items))
     if threads <= 1:

@@ -48,20 +48,15 @@ SOURCES = {
         "md5:da459979d0c395079b5c75ee67908abb",
         "VOCdevkit",
     ),
-    "Annotations_Part": Source(
-        "https://roozbehm.info/pascal-parts/trainval.tar.gz", member="Annotations_Part"
-    ),
+    "Annotations_Part": Source("https://roozbehm.info/pascal-parts/trainval.tar.gz", member="Annotations_Part"),
     "detanimalpart": Source(
-        f"https://github.com/zqs1022/detanimalpart/archive/{_DET_IMAGES}.tar.gz",
-        member=f"detanimalpart-{_DET_IMAGES}",
+        f"https://github.com/zqs1022/detanimalpart/archive/{_DET_IMAGES}.tar.gz", member=f"detanimalpart-{_DET_IMAGES}"
     ),
     "part_truth": _from_reference_code(
         "code/data_input/data_input_DET-2015-subset-ILSVRC2013train",
         "38b1c2342d927ced0c895faad18898be62f47909affe3366ce5b13a669fb913d",
     ),
-    "negatives": _from_reference_code(
-        "data/neg", "a9b1ec116b0f706ca9d4fc1501369ea433c9ed63fb711c97d6b86ec193a78b9f"
-    ),
+    "negatives": _from_reference_code("data/neg", "a9b1ec116b0f706ca9d4fc1501369ea433c9ed63fb711c97d6b86ec193a78b9f"),
 }
 
 DOWNLOADS = {

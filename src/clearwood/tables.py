@@ -64,9 +64,7 @@ def pick_columns(
     check_size(path, *cells.shape)
     if cells.empty:
         raise InputError(f"{path} has a header but no rows.")
-    kinds = (
-        dict.fromkeys(others or (), "any") | dict.fromkeys(texts, "text") | dict.fromkeys(numbers, "number")
-    )
+    kinds = dict.fromkeys(others or (), "any") | dict.fromkeys(texts, "text") | dict.fromkeys(numbers, "number")
     header = [str(name).strip() for name in cells.columns]
     places = {name: _find(path, name, header, name in optional) for name in kinds}
     if others is None:
@@ -129,9 +127,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _read_workbook(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
-    sheets = pd.read_excel(
-        path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
-    )
+    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine")
     tops = {name: sheet.head(HEADER_SEARCH).astype(str).to_numpy().tolist() for name, sheet in sheets.items()}
     best = max(tops, key=lambda name: _best_header(tops[name], wanted)[0][0])
     header = _best_header(tops[best], wanted)[1]
@@ -170,9 +166,7 @@ def _block(path: Path, header: Sequence[str], rows: list[Row]) -> pd.DataFrame:
                 f"{' | '.join(row)[:80]!r}. Complete or delete the row, and quote cells that hold the separator."
             )
     cells = [row[:named] for _, row in rows]
-    return pd.DataFrame(
-        cells, index=[number for number, _ in rows], columns=list(header[:named]), dtype="str"
-    )
+    return pd.DataFrame(cells, index=[number for number, _ in rows], columns=list(header[:named]), dtype="str")
 
 
 def _best_header(rows: Iterable[Sequence[str]], wanted: Sequence[str]) -> tuple[tuple[int, int], int]:

@@ -35,9 +35,7 @@ def test_photos_are_read_as_they_look(tmp_path, form):
     else:
         RAMP.convert({"grey": "L", "cmyk": "CMYK", "alpha": "RGBA", "palette": "P"}[form]).save(path)
     crop = read_crop(path, tuple(box * (20 if form == "large" else 1)))[0]
-    assert (
-        np.abs(crop - np.asarray(RAMP.crop(tuple(box)).convert("RGB").resize((224, 224)), float)).mean() < 1.5
-    )
+    assert np.abs(crop - np.asarray(RAMP.crop(tuple(box)).convert("RGB").resize((224, 224)), float)).mean() < 1.5
 
 
 def test_transparency_is_white(tmp_path):
@@ -64,9 +62,7 @@ def photos(tmp_path):
     for place, name in enumerate(["cat", "dog", "Negatives"]):
         (root / name).mkdir(parents=True)
         for number in range(6):
-            Image.new("RGB", (100, 50), (40 * number, 80 * place, 0)).save(
-                root / name / f"{name}{number}.png"
-            )
+            Image.new("RGB", (100, 50), (40 * number, 80 * place, 0)).save(root / name / f"{name}{number}.png")
     (root / "notes").mkdir()
     for stray in ("notes/read me.txt", "cat/Thumbs.db", "cat/._cat0.png"):
         (root / stray).write_text("stray")
@@ -81,9 +77,7 @@ def test_a_folder_with_boxes_and_landmarks(photos, tmp_path):
     add_negatives(listing, photos / "Negatives")
     images = prepared(listing, tmp_path)
     assert (images.classes, images.parts, len(images.index)) == (["cat", "dog"], ["ear"], 18)
-    np.testing.assert_allclose(
-        images.landmarks[~np.isnan(images.landmarks[:, 0, 0]), 0], [[0.5, 0.2], [0.1, 0.2]]
-    )
+    np.testing.assert_allclose(images.landmarks[~np.isnan(images.landmarks[:, 0, 0]), 0], [[0.5, 0.2], [0.1, 0.2]])
 
 
 @pytest.mark.parametrize(
@@ -104,10 +98,7 @@ def test_copies_of_a_photo_stay_on_one_side(photos, tmp_path):
     for photo in list(photos.glob("cat/cat*.png")):
         for copy in "ab":
             shutil.copy(photo, photo.with_stem(photo.stem + copy))
-    assert (
-        prepared(folder.read(photos, ["cat"]), tmp_path).index.groupby("fingerprint")["train"].nunique().max()
-        == 1
-    )
+    assert prepared(folder.read(photos, ["cat"]), tmp_path).index.groupby("fingerprint")["train"].nunique().max() == 1
 
 
 def test_one_class_alone_is_refused(photos, tmp_path):

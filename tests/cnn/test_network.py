@@ -24,9 +24,7 @@ from clearwood.modes import ModeTree
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
-    pretrained_trunk("vgg_m", str(write_matconvnet(folder / "net.mat", "vgg_m")), folder).save(
-        folder / "trunk"
-    )
+    pretrained_trunk("vgg_m", str(write_matconvnet(folder / "net.mat", "vgg_m")), folder).save(folder / "trunk")
     images = prepare(synthetic.read(12, 0), folder / "pixels.npy", test_share=0.25, seed=0)
     images.save(folder / "images")
     return folder, images, ArrayRows(folder / "pixels.npy")
@@ -82,18 +80,14 @@ def test_exact_contributions_are_gradient_times_activation(files, tmp_path):
     np.testing.assert_allclose(g * x, torch.stack(nudged).T / 1e-7, atol=1e-4)
     assert np.abs(g * x).max() > 0.01
     np.testing.assert_allclose(
-        np.multiply(*dumped.vectors("paper", dumped.scale())),
-        dumped.gradient * pooled.sum(dim=1).numpy(),
-        atol=1e-4,
+        np.multiply(*dumped.vectors("paper", dumped.scale())), dumped.gradient * pooled.sum(dim=1).numpy(), atol=1e-4
     )
 
     members = np.array([np.arange(16) < 5, np.zeros(16, bool)])
     falls = score_falls(head.float(), ArrayRows(tmp_path / "maps.npy"), np.arange(24), "bird", members)
     pooled[:, :, :5] = 0
     np.testing.assert_allclose(
-        falls,
-        np.c_[dumped.score - head.scores(pooled.float())[:, 1].detach().numpy(), np.zeros(24)],
-        atol=2e-3,
+        falls, np.c_[dumped.score - head.scores(pooled.float())[:, 1].detach().numpy(), np.zeros(24)], atol=2e-3
     )
 
 
@@ -131,24 +125,18 @@ def test_every_recipe_fits_its_training_images(files, tmp_path, recipe, layers):
     """With CUDA at hand this runs there, in mixed precision."""
     folder, images, pixels = files
     start = Trunk.load(folder / "trunk")
-    network = train(
-        Trunk.load(folder / "trunk"), images, pixels, Settings(recipe, layers, epochs=40), tmp_path
-    )
-    right = (observe(network, torch.from_numpy(pixels[:]))[1]["bird"].score > 0) == (
-        images.index["label"] == "bird"
-    )
+    network = train(Trunk.load(folder / "trunk"), images, pixels, Settings(recipe, layers, epochs=40), tmp_path)
+    right = (observe(network, torch.from_numpy(pixels[:]))[1]["bird"].score > 0) == (images.index["label"] == "bird")
     assert right[images.index["train"]].mean() > 0.85
-    assert np.array_equal(
-        weights_of(network.trunk)["layers.0.weight"], weights_of(start)["layers.0.weight"]
-    ) == (layers == "head")
+    assert np.array_equal(weights_of(network.trunk)["layers.0.weight"], weights_of(start)["layers.0.weight"]) == (
+        layers == "head"
+    )
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_dumps_what_a_cpu_does(files):
     network, crops = untrained(files[0]), torch.from_numpy(files[2][:])
-    on_cpu, on_gpu = (
-        observe(network.on(torch.device(name)), crops)[1]["bird"].score for name in ("cpu", "cuda")
-    )
+    on_cpu, on_gpu = (observe(network.on(torch.device(name)), crops)[1]["bird"].score for name in ("cpu", "cuda"))
     assert np.corrcoef(on_cpu, on_gpu)[0, 1] > 0.9
 
 

@@ -13,8 +13,7 @@ LANDMARKS = RNG.random((300, 2, 2))
 # Filters: two on the first landmark, one on the second, one that never moves, and one that never fires.
 PEAKS = Peaks(
     np.stack(
-        [LANDMARKS[:, 0], LANDMARKS[:, 0] + 0.01, LANDMARKS[:, 1], np.full((300, 2), 0.2), LANDMARKS[:, 0]],
-        axis=1,
+        [LANDMARKS[:, 0], LANDMARKS[:, 0] + 0.01, LANDMARKS[:, 1], np.full((300, 2), 0.2), LANDMARKS[:, 0]], axis=1
     ),
     RNG.random((300, 5)) * [1, 1, 1, 1, -1],
 )
@@ -37,9 +36,7 @@ def test_instability_equals_a_plain_loop():
             (i for i in range(300) if not np.isnan(landmarks[i, k, 0])), key=lambda i: -PEAKS.value[i, f]
         )[:100]
         deviations.append(
-            np.std(
-                [np.hypot(*(PEAKS.position[i, f] - landmarks[i, k])) / np.sqrt(2) for i in strongest], ddof=1
-            )
+            np.std([np.hypot(*(PEAKS.position[i, f] - landmarks[i, k])) / np.sqrt(2) for i in strongest], ddof=1)
         )
     assert instability(PEAKS, landmarks) == pytest.approx(np.mean(deviations))
 
@@ -59,9 +56,9 @@ def test_part_interpretability_equals_a_plain_loop():
         overlap = (regions & masks).sum(axis=(2, 3)) / np.maximum((regions | masks).sum(axis=(2, 3)), 1)
         scores.append(((overlap > 0.2).sum(axis=0) / [100, 50]).max())
     assert scores[0] == 0.5
-    assert part_interpretability(
-        maps, 100, np.packbits(masks.reshape(100, 2, -1), axis=2), centres
-    ) == pytest.approx(np.mean(scores))
+    assert part_interpretability(maps, 100, np.packbits(masks.reshape(100, 2, -1), axis=2), centres) == pytest.approx(
+        np.mean(scores)
+    )
 
 
 def test_discovery_finds_every_planted_part():
@@ -77,14 +74,9 @@ def test_discovery_finds_every_planted_part():
 
 
 def test_renaming_merges_parts_and_names_a_mistake(tmp_path):
-    parts, path = (
-        Parts(["part 1", "part 2", "part 3"], ["part 2", "", "part 1", "part 3"]),
-        tmp_path / "names.csv",
-    )
+    parts, path = (Parts(["part 1", "part 2", "part 3"], ["part 2", "", "part 1", "part 3"]), tmp_path / "names.csv")
     path.write_text("part,name,class\nPart 1,head,\npart 2,head,cat\npart 3,tail,dog\n")
-    assert parts.renamed(path, "cat", ["cat", "dog"]) == Parts(
-        ["head", "part 3"], ["head", "", "head", "part 3"]
-    )
+    assert parts.renamed(path, "cat", ["cat", "dog"]) == Parts(["head", "part 3"], ["head", "", "head", "part 3"])
     path.write_text("part,name\nprat 1,head\n")
     with pytest.raises(InputError, match="row 2: there is no part 'prat 1'"):
         parts.renamed(path, "cat", ["cat"])

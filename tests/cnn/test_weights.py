@@ -22,9 +22,7 @@ def test_a_trunk_equals_torchvisions_network(tmp_path, network, suffix):
     model = torchvision.models.get_model(
         network, num_classes=2, **{"init_weights": False} if network == "vgg16" else {}
     )
-    layers = (
-        torch.nn.Sequential(*list(model.children())[:7]) if network == "resnet18" else model.features[:-1]
-    )
+    layers = torch.nn.Sequential(*list(model.children())[:7]) if network == "resnet18" else model.features[:-1]
     images = ((CROPS - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)).permute(0, 3, 1, 2)
     layers(3 * images + 1)  # Gives the batch norms statistics of their own.
     state = {name: tensor for name, tensor in model.state_dict().items() if not name.startswith("classifier")}
@@ -51,12 +49,8 @@ def test_matconvnet_layers_compute_what_matconvnet_defines(tmp_path):
     path = write_matconvnet(tmp_path / "net.mat", "vgg_m")
     kernel, bias = loadmat(path, simplify_cells=True)["layers"][0]["weights"]
     image = CROPS[0].numpy() - np.array([120.0, 115, 100])
-    maps = np.array(
-        [correlate(image, kernel[..., f], "valid")[::2, ::2, 0] + bias[f] for f in range(16)]
-    ).clip(0)
-    expected = [
-        maps[f] / (2 + 1e-4 * (maps[max(f - 2, 0) : f + 3] ** 2).sum(axis=0)) ** 0.75 for f in range(16)
-    ]
+    maps = np.array([correlate(image, kernel[..., f], "valid")[::2, ::2, 0] + bias[f] for f in range(16)]).clip(0)
+    expected = [maps[f] / (2 + 1e-4 * (maps[max(f - 2, 0) : f + 3] ** 2).sum(axis=0)) ** 0.75 for f in range(16)]
     trunk = pretrained_trunk("vgg_m", str(path), tmp_path)
     trunk.layers = trunk.layers[:3]
     np.testing.assert_allclose(trunk(CROPS)[0], expected, atol=1e-3)

@@ -85,18 +85,7 @@ def test_tables_hold_what_the_metrics_promise(method):
     assert leaves[["fitness", "true_fitness"]].tolist() == pytest.approx([1, 1])
     assert leaves[["error", "absolute error of head"]].tolist() == pytest.approx([0, 0], abs=1e-6)
     table = tables.fitness(scores)
-    assert list(table) == [
-        "network",
-        "dataset",
-        "method",
-        "images",
-        "2nd",
-        "5th",
-        "10th",
-        "50th",
-        "100th",
-        "leaves",
-    ]
+    assert list(table) == ["network", "dataset", "method", "images", "2nd", "5th", "10th", "50th", "100th", "leaves"]
     assert table.query("images == 'train'")["leaves"].item() == pytest.approx(0.5)
     assert tables.nodes_per_layer(scores)["2nd"].item() == len(tree.top_)
     if method == "exact":
@@ -126,9 +115,7 @@ def test_a_path_runs_from_a_top_mode_to_the_images_own_leaf(method):
 def test_an_image_unlike_its_mode_is_unusual():
     x, g, y, positive, _ = planted_modes(0, 90)
     tree = ModeTree().fit(x, g, y, positive)
-    assert tree.explain(x[:90], g[:90], y[:90], PARTS, steps=1)["unusual"].mean() == pytest.approx(
-        0.5, abs=0.05
-    )
+    assert tree.explain(x[:90], g[:90], y[:90], PARTS, steps=1)["unusual"].mean() == pytest.approx(0.5, abs=0.05)
     assert tree.explain(x[:1], g[:1, ::-1], y[:1], PARTS, steps=1)["unusual"].item() == 1
 
 

@@ -27,9 +27,7 @@ def parse(texts, columns):
         if test != "%in%":
             return Atom(int(column) - 1, test, float(value))
         levels = columns.levels[int(column) - 1]
-        return Atom(
-            int(column) - 1, "in", 0.0, tuple(levels.index(name) for name in re.findall("'(.*?)'", value))
-        )
+        return Atom(int(column) - 1, "in", 0.0, tuple(levels.index(name) for name in re.findall("'(.*?)'", value)))
 
     return Conditions.of(tuple(map(atom, text.split(" & "))) for text in texts)
 
@@ -41,10 +39,7 @@ class Case:
         frame = self.table("train")
         y = frame.pop("target").to_numpy()
         self.columns = Columns.of(frame)
-        self.matrix, self.test = (
-            self.columns.encode(frame),
-            self.columns.encode(self.table("test")[frame.columns]),
-        )
+        self.matrix, self.test = (self.columns.encode(frame), self.columns.encode(self.table("test")[frame.columns]))
         self.classes, codes = np.unique(y, return_inverse=True)
         self.target = Target.numbers(y) if name == "regression" else Target.classes(codes)
 
@@ -100,9 +95,7 @@ def test_metrics(reference, name):
 @pytest.mark.parametrize("decay", ["relative", "absolute"])
 def test_pruning(reference, name, decay):
     case = Case(reference, name)
-    case.check(
-        prune(case.rules("metrics"), case.matrix, case.target, 0.05, decay).conditions, f"pruned_{decay}"
-    )
+    case.check(prune(case.rules("metrics"), case.matrix, case.target, 0.05, decay).conditions, f"pruned_{decay}")
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -143,9 +136,7 @@ def test_applying_rules_to_new_rows(reference):
     rules = case.rules("pruned_relative").distinct()
     pred = measure(cover(rules, case.matrix), case.target).mean[:, 0]
     votes = [pred[fired > 0] for fired in unpack(cover(rules, case.test), len(case.test))]
-    np.testing.assert_allclose(
-        [(v[0], v.mean(), np.median(v)) for v in votes], case.table("apply_test"), atol=1e-9
-    )
+    np.testing.assert_allclose([(v[0], v.mean(), np.median(v)) for v in votes], case.table("apply_test"), atol=1e-9)
 
 
 @pytest.fixture(scope="module")
@@ -162,9 +153,7 @@ def test_printed_rules_give_the_printed_metrics(paper):
     np.testing.assert_allclose(np.c_[count / 135, error, mean], printed[["freq", "err", "pred"]], atol=5.1e-4)
 
 
-@pytest.mark.parametrize(
-    ("forest", "table", "least", "sizes"), [("RF", 3, 6, (24, 28)), ("RFGLS", 2, 8, (18, 23))]
-)
+@pytest.mark.parametrize(("forest", "table", "least", "sizes"), [("RF", 3, 6, (24, 28)), ("RFGLS", 2, 8, (18, 23))])
 def test_selection_finds_the_printed_rules_as_often_as_r(reference, paper, forest, table, least, sizes):
     columns, matrix, target, printed = paper
     texts = pd.read_csv(reference / f"grrf/candidates_{forest}.csv.gz")["condition"]

@@ -42,11 +42,7 @@ def as_a_reader_would(text, frame):
         name, test, value = re.fullmatch(r"(.*) (<=|>|in|is) (.*)", wider[1] if wider else atom).groups()
         column = frame[name]
         if test in ("in", "is"):
-            passed = (
-                column.isin(value[1:-1].split(", "))
-                if test == "in"
-                else column.isna() == (value == "missing")
-            )
+            passed = column.isin(value[1:-1].split(", ")) if test == "in" else column.isna() == (value == "missing")
         else:
             passed = column <= float(value) if test == "<=" else column > float(value)
         holds &= (passed | (column.isna() & bool(wider))).to_numpy()
@@ -65,11 +61,7 @@ def test_measures_equal_plain_masks(seed, count):
     a, b = matrix.T
     masks = [(a <= 1) & (b > 0), (a > 2) | np.isnan(a), np.isin(b, [0, 3])]
     conditions = Conditions.of(
-        [
-            (Atom(0, "<=", 1), Atom(1, ">", 0)),
-            (Atom(0, ">", 2, missing=True),),
-            (Atom(1, "in", levels=(0, 3)),),
-        ]
+        [(Atom(0, "<=", 1), Atom(1, ">", 0)), (Atom(0, ">", 2, missing=True),), (Atom(1, "in", levels=(0, 3)),)]
     )
     covers = cover(conditions, matrix)
     np.testing.assert_array_equal(unpack(covers, count).T, masks)
@@ -82,9 +74,7 @@ def test_measures_equal_plain_masks(seed, count):
 def test_sirus_skips_linear_combinations_of_commoner_rules():
     matrix = np.array(list(itertools.product(range(4), repeat=2)), float)
     low, high, other = Atom(0, "<=", 1), Atom(0, ">", 1), Atom(1, "<=", 0)
-    conditions = Conditions.of(
-        [(low,), (high,), (low, other), (low, Atom(1, ">", 0)), (other,), (high, other)]
-    )
+    conditions = Conditions.of([(low,), (high,), (low, other), (low, Atom(1, ">", 0)), (other,), (high, other)])
     assert sirus(cover(conditions, matrix), Target.numbers(matrix.sum(axis=1)), 10)[0].tolist() == [0, 2, 4]
 
 
@@ -98,9 +88,7 @@ def test_every_method_is_short_accurate_and_adds_up(data, method):
     assert rmse(truth, model.predict(new)) < 0.7 * truth.std()
     np.testing.assert_allclose(model.explain(new).groupby("row")["adds"].sum(), model.predict(new))
     np.testing.assert_allclose(
-        rules(method=method, max_rules=6).fit(X, y * 2.0**-20).predict(new) * 2**20,
-        model.predict(new),
-        atol=1e-6,
+        rules(method=method, max_rules=6).fit(X, y * 2.0**-20).predict(new) * 2**20, model.predict(new), atol=1e-6
     )
 
 
@@ -111,9 +99,7 @@ def test_every_method_classifies(data, method, classes, tmp_path):
 
     def label(frame):
         return np.where(
-            (frame["soil"] == "peat") & ("peat" in classes),
-            "peat",
-            np.where(frame["wet"] > 0.5, "wet", "dry"),
+            (frame["soil"] == "peat") & ("peat" in classes), "peat", np.where(frame["wet"] > 0.5, "wet", "dry")
         )
 
     rules(RuleSetClassifier, method=method).fit(X, label(X)).save(tmp_path / "rules")
@@ -143,9 +129,7 @@ def test_printed_rules_select_the_rules_own_rows(method, seed):
     printed = np.column_stack([as_a_reader_would(text, X) for text in model.rules_["condition"]])
     np.testing.assert_array_equal(printed, model.ruleset_.fired(X))
     np.testing.assert_allclose(model.rules_["pred"], [y[rows].mean() for rows in printed.T])
-    assert all(
-        len({atom[:2] for atom in condition}) == len(condition) for condition in model.ruleset_.conditions
-    )
+    assert all(len({atom[:2] for atom in condition}) == len(condition) for condition in model.ruleset_.conditions)
     if method == "forward":
         assert np.linalg.matrix_rank(np.c_[printed, np.ones(300)]) == printed.shape[1] + 1
 
@@ -184,9 +168,7 @@ def test_the_default_is_steadier_than_rulefit_and_better_than_sirus(data):
         method: stability([identities(one.ruleset_.conditions, one.ruleset_.columns, X, 10) for one in found])
         for method, found in lists.items()
     }
-    error = {
-        method: np.mean([rmse(truth, one.predict(new)) for one in found]) for method, found in lists.items()
-    }
+    error = {method: np.mean([rmse(truth, one.predict(new)) for one in found]) for method, found in lists.items()}
     assert steady["forward"] > steady["rulefit"]
     assert error["forward"] < 0.95 * error["sirus"]
 

@@ -36,9 +36,7 @@ def test_with_all_neighbours_the_factors_are_exact(model):
 
     value, variance = Likelihood(sites, neighbours).profile(covariance, y, np.ones(40))
     weights = np.linalg.solve(dense, np.ones(40))
-    assert value == pytest.approx(
-        multivariate_normal.logpdf(y - weights @ y / weights.sum(), cov=variance * dense)
-    )
+    assert value == pytest.approx(multivariate_normal.logpdf(y - weights @ y / weights.sum(), cov=variance * dense))
 
 
 def test_degrees_are_close_across_the_date_line_and_the_pole():
@@ -51,9 +49,7 @@ def test_factors_match_the_r_package(reference):
     for case in json.loads((reference / "rfgls/nngp_factors.json").read_text()):
         sites = np.array(inputs[case["dataset"]]["coords"])
         neighbours = nearest_earlier(sites, np.arange(len(sites)), case["n_neighbors"])
-        covariance = Covariance(
-            case["cov_model"], 1 / case["phi"], case["tau_sq"] / case["sigma_sq"], 1, case["nu"]
-        )
+        covariance = Covariance(case["cov_model"], 1 / case["phi"], case["tau_sq"] / case["sigma_sq"], 1, case["nu"])
         weights, left = Neighbourhoods(sites, sites, neighbours).solve(covariance)
         np.testing.assert_allclose(left, case["F"], atol=1e-11)
         for row, (expected, b) in enumerate(zip(case["neighbors"], case["B"], strict=True)):
@@ -66,9 +62,7 @@ def test_estimate_is_at_least_as_likely_as_brisc(reference, case):
     fit = json.loads((reference / "brisc/fits.json").read_text())[case]
     sites, y, ones = np.array(fit["coords"]), np.array(fit["residual"]), np.ones(len(fit["residual"]))
     likelihood = Likelihood(sites, nearest_earlier(sites, np.array(fit["order"]), 15))
-    theirs = Covariance(
-        fit["cov_model"], 1 / fit["phi"], fit["tau_sq"] / fit["sigma_sq"], 1, fit["nu"] or 0.5
-    )
+    theirs = Covariance(fit["cov_model"], 1 / fit["phi"], fit["tau_sq"] / fit["sigma_sq"], 1, fit["nu"] or 0.5)
     assert likelihood.profile(theirs, y, ones)[0] == pytest.approx(fit["log_likelihood"], abs=1e-5)
 
     best = max(fit["log_likelihood"], (fit.get("multistart_optimum") or fit)["log_likelihood"])

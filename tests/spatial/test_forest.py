@@ -42,9 +42,7 @@ def test_it_beats_an_ordinary_forest_on_a_field(data, fitted):
     assert rmse(truth, fitted.predict(new)) < 0.8 * rmse(truth, ordinary)
 
 
-@pytest.mark.parametrize(
-    "covariance", ["spherical", "matern", "gaussian", Covariance("exponential", 200, 0.1)]
-)
+@pytest.mark.parametrize("covariance", ["spherical", "matern", "gaussian", Covariance("exponential", 200, 0.1)])
 def test_kriging_helps_under_every_covariance(data, covariance):
     X, y, new, truth = data
     model = forest(covariance=covariance, trend=None, coords_as_predictors=False).fit(X[:200], y[:200])
@@ -58,9 +56,7 @@ def test_intervals_cover_what_they_claim(kriging):
     for seed in range(5):
         frame, y = field(seed, 1_500)
         lower, upper = (
-            forest(n_estimators=100, kriging=kriging)
-            .fit(frame[:500], y[:500])
-            .predict_interval(frame[500:], level=0.9)
+            forest(n_estimators=100, kriging=kriging).fit(frame[:500], y[:500]).predict_interval(frame[500:], level=0.9)
         )
         covered.append((lower < y[500:]) & (y[500:] < upper))
     assert 0.87 <= np.mean(covered) <= 0.93
@@ -87,13 +83,9 @@ def test_the_date_line_is_no_edge(data, latitude):
     X, y, new, _ = data
 
     def around(frame, longitude):
-        return frame.assign(
-            x=(frame["x"] / 100 - 5 + longitude + 180) % 360 - 180, y=frame["y"] / 200 + latitude
-        )
+        return frame.assign(x=(frame["x"] / 100 - 5 + longitude + 180) % 360 - 180, y=frame["y"] / 200 + latitude)
 
-    across, inland = (
-        forest(geographic=True).fit(around(X, at), y).predict(around(new, at)) for at in (180, 20)
-    )
+    across, inland = (forest(geographic=True).fit(around(X, at), y).predict(around(new, at)) for at in (180, 20))
     np.testing.assert_allclose(across, inland, atol=5e-3)
 
 
@@ -110,10 +102,7 @@ def test_a_large_table_takes_the_sampled_likelihood():
 
 
 def test_auto_picks_the_trend_that_fits(data):
-    X, rng = (
-        data[0].assign(skewed=np.exp(3 * np.random.default_rng(0).normal(size=400))),
-        np.random.default_rng(1),
-    )
+    X, rng = (data[0].assign(skewed=np.exp(3 * np.random.default_rng(0).normal(size=400))), np.random.default_rng(1))
     responses = {
         "linear": 20 * X["wet"] + X["skewed"] / 100,
         "ranks": np.log(X["skewed"]),
@@ -146,10 +135,7 @@ def test_importance_and_dependence_find_the_true_effects(data, fitted):
 
 
 def test_missingness_can_itself_predict(data):
-    X, y = (
-        data[0].assign(idle=data[0]["idle"].mask(data[0].index % 4 == 0)),
-        data[1] + 5 * (data[0].index % 4 == 0),
-    )
+    X, y = (data[0].assign(idle=data[0]["idle"].mask(data[0].index % 4 == 0)), data[1] + 5 * (data[0].index % 4 == 0))
     model = forest(trend=None, kriging=False, max_features=1.0).fit(X, y)
     assert np.mean(model.predict(X.assign(idle=np.nan)) - model.predict(X.assign(idle=0.5))) == pytest.approx(
         5, abs=0.5
@@ -158,18 +144,7 @@ def test_missingness_can_itself_predict(data):
 
 @pytest.mark.parametrize("trend", ["auto", None])
 @pytest.mark.parametrize(
-    "flaw",
-    [
-        "one site",
-        "repeats",
-        "copies",
-        "constant y",
-        "constant column",
-        "empty column",
-        "names",
-        "wide",
-        "huge",
-    ],
+    "flaw", ["one site", "repeats", "copies", "constant y", "constant column", "empty column", "names", "wide", "huge"]
 )
 def test_awkward_tables_give_finite_predictions(data, flaw, trend):
     X, y, new = data[0][:60].copy(), data[1][:60].copy(), data[2][:60].copy()
@@ -191,12 +166,7 @@ def test_awkward_tables_give_finite_predictions(data, flaw, trend):
         case "wide":
             X, new = (
                 pd.concat(
-                    [
-                        frame,
-                        pd.DataFrame(np.random.default_rng(0).normal(size=(60, 90)), frame.index).add_prefix(
-                            "v"
-                        ),
-                    ],
+                    [frame, pd.DataFrame(np.random.default_rng(0).normal(size=(60, 90)), frame.index).add_prefix("v")],
                     axis=1,
                 )
                 for frame in (X, new)

@@ -57,9 +57,7 @@ def brute_force(X, y, operator, counts, node_size):
 
 def problem(seed, n):
     rng = np.random.default_rng(seed)
-    X = np.column_stack(
-        [rng.random(n), rng.integers(0, 5, n), np.where(rng.random(n) < 0.2, np.nan, rng.random(n))]
-    )
+    X = np.column_stack([rng.random(n), rng.integers(0, 5, n), np.where(rng.random(n) < 0.2, np.nan, rng.random(n))])
     y = 3 * X[:, 0] + np.isnan(X[:, 2]) + rng.normal(size=n)
     operator = spatial_whitener(rng.random((n, 2)), Covariance("exponential", 0.3, 0.1), 6)
     return X, y, operator, rng.multinomial(n, np.ones(n) / n)
@@ -117,20 +115,25 @@ def test_trees_match_the_exact_reference(reference, setting):
         covariance = Covariance("ar", 1, 0, lags=tuple(case["lag_params"]))
         operator = spatial_whitener(np.arange(n, dtype=float)[:, None], covariance, len(covariance.lags))
     else:
-        covariance = Covariance(
-            case["cov_model"], 1 / case["phi"], case["tau_sq"] / case["sigma_sq"], 1, case["nu"]
-        )
+        covariance = Covariance(case["cov_model"], 1 / case["phi"], case["tau_sq"] / case["sigma_sq"], 1, case["nu"])
         operator = spatial_whitener(data["coords"], covariance, case["n_neighbors"])
     for expected in case["trees"]:
-        tree = grow_one(
-            data["X"], data["y"], operator, np.bincount(expected["P"], minlength=n), case["nthsize"]
-        )
+        tree = grow_one(data["X"], data["y"], operator, np.bincount(expected["P"], minlength=n), case["nthsize"])
         inner = np.flatnonzero(np.array(expected["left"]) >= 0)
         assert tree.feature[inner].tolist() == np.array(expected["feature"])[inner].tolist()
-        np.testing.assert_allclose(
-            tree.threshold[inner], np.array(expected["threshold"], float)[inner], rtol=1e-12
-        )
+        np.testing.assert_allclose(tree.threshold[inner], np.array(expected["threshold"], float)[inner], rtol=1e-12)
         # R can cap the number of nodes; such a tree is the start of the full one.
         if len(expected["left"]) < case["nrnodes"]:
             assert tree.left.tolist() == expected["left"]
             np.testing.assert_allclose(tree.predict(data["X_test"]), expected["pred_test"], atol=1e-8)
+
+
+def test_a_sampled_node_routes_every_row_as_it_was_split():
+    rng = np.random.default_rng(0)
+    X = rng.random((60_000, 2))
+    X[rng.random(60_000) < 0.1, 0], X[200, 1] = np.nan, np.nan
+    y = 3 * np.isnan(X[:, 0]) + (X[:, 1] > 0.3) + rng.normal(0, 0.1, 60_000)
+    fitted = grow_one(X, y, eye_array(60_000, format="csc"), np.ones(60_000), 4_000, exact=False).predict(X)
+    leaf = np.unique(fitted, return_inverse=True)[1]
+    np.testing.assert_allclose(fitted, (np.bincount(leaf, y) / np.bincount(leaf))[leaf], atol=1e-7)
+    assert np.std(y - fitted) < 0.11

@@ -18,15 +18,11 @@ geopandas, rasterio = pytest.importorskip("geopandas"), pytest.importorskip("ras
 
 
 def read(path, response="level", predictors=None, categories=(), geographic=None, crs=None):
-    return datasets.user_table(
-        path, response, ["x", "y"], predictors, list(categories), geographic, crs, None
-    )
+    return datasets.user_table(path, response, ["x", "y"], predictors, list(categories), geographic, crs, None)
 
 
 def mapper(stations):
-    forest = GLSForestRegressor(**stations.spatial, n_estimators=30, random_state=0).fit(
-        stations.X, stations.y
-    )
+    forest = GLSForestRegressor(**stations.spatial, n_estimators=30, random_state=0).fit(stations.X, stations.y)
     rules = RuleSetRegressor(n_estimators=200, random_state=0).fit(stations.X, stations.y)
     return Mapper(stations, forest.model_, rules.ruleset_, 0.9, 1)
 
@@ -37,9 +33,7 @@ def write_layer(path, values, west, north, cell, crs="EPSG:28992"):
         "width": values.shape[1],
         "transform": rasterio.Affine(cell, 0, west, 0, -cell, north),
     }
-    with rasterio.open(
-        path, "w", driver="GTiff", count=1, dtype="float64", nodata=-9, crs=crs, **grid
-    ) as layer:
+    with rasterio.open(path, "w", driver="GTiff", count=1, dtype="float64", nodata=-9, crs=crs, **grid) as layer:
         layer.write(np.nan_to_num(values, nan=-9), 1)
     return path
 
@@ -109,18 +103,14 @@ def test_rows_at_one_site_stay_together(table):
 
 def test_meuse_maps_alike_as_a_table_and_as_a_raster(shared, tmp_path, monkeypatch):
     monkeypatch.setattr("clearwood.spatial.mapping.CHUNK", 1_000)
-    maps = mapper(
-        read(shared / "data/tables/meuse.csv", "zinc", ["dist"], ["soil", "ffreq"], crs="EPSG:28992")
-    )
+    maps = mapper(read(shared / "data/tables/meuse.csv", "zinc", ["dist"], ["soil", "ffreq"], crs="EPSG:28992"))
     grid = pd.read_csv(shared / "data/tables/meuse_grid.csv")
     row, column = (grid["y"].max() - grid["y"]) // 40, (grid["x"] - grid["x"].min()) // 40
     layers = {}
     for name in ("dist", "soil", "ffreq"):
         values = np.full((row.max() + 1, column.max() + 1), np.nan)
         values[row, column] = grid[name]
-        layers[name] = write_layer(
-            tmp_path / f"{name}.tif", values, grid["x"].min() - 20, grid["y"].max() + 20, 40
-        )
+        layers[name] = write_layer(tmp_path / f"{name}.tif", values, grid["x"].min() - 20, grid["y"].max() + 20, 40)
 
     maps.map_table(shared / "data/tables/meuse_grid.csv", tmp_path / "places.csv", None)
     maps.map_layers(layers, tmp_path / "places.tif")
@@ -146,10 +136,7 @@ def test_layers_that_do_not_line_up_are_refused(table, tmp_path, change, message
     grid = {"values": np.ones((9, 9)), "west": 0, "north": 900, "cell": 100}
     with pytest.raises(InputError, match=message):
         maps.map_layers(
-            {
-                "wet": write_layer(tmp_path / "a.tif", **grid),
-                "idle": write_layer(tmp_path / "b.tif", **grid | change),
-            },
+            {"wet": write_layer(tmp_path / "a.tif", **grid), "idle": write_layer(tmp_path / "b.tif", **grid | change)},
             tmp_path / "map.tif",
         )
 

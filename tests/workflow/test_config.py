@@ -47,9 +47,7 @@ def test_mistakes_in_the_config_are_named(overlay, message):
 
 def test_a_date_needs_no_quotes():
     assert (
-        overlaid("spatial: {datasets: [{name: a, kind: croatia, date: 2008-06-14}]}")["spatial"]["datasets"][
-            0
-        ]["date"]
+        overlaid("spatial: {datasets: [{name: a, kind: croatia, date: 2008-06-14}]}")["spatial"]["datasets"][0]["date"]
         == "2008-06-14"
     )
 
@@ -72,20 +70,13 @@ def test_no_spatial_module_imports_torch():
         for name in ("spatial", "rules", "modes")
         for path in ROOT.glob(f"src/clearwood/{name}/[a-z]*.py")
     ]
-    code = (
-        f"import sys, clearwood.report.spatial_section, {', '.join(modules)}; print('torch' in sys.modules)"
-    )
+    code = f"import sys, clearwood.report.spatial_section, {', '.join(modules)}; print('torch' in sys.modules)"
     assert call(sys.executable, "-c", code).stdout.split()[-1] == "False"
 
 
 def test_the_papers_config_plans_every_download_and_network(tmp_path):
     jobs = planned(tmp_path, yaml.safe_load((ROOT / "workflow/configs/paper.yaml").read_text()))
-    assert (jobs["download"], jobs["fetch_weights"], jobs["prepare_images"], jobs["train_cnn"]) == (
-        7,
-        4,
-        37,
-        148,
-    )
+    assert (jobs["download"], jobs["fetch_weights"], jobs["prepare_images"], jobs["train_cnn"]) == (7, 4, 37, 148)
 
 
 @pytest.mark.parametrize(

@@ -25,9 +25,7 @@ def test_an_install_runs_in_the_current_folder(tmp_path, source):
 
     # The new environment borrows this one's libraries, but not its editable install.
     venv.create(environment := tmp_path / "environment")
-    (next(environment.glob("lib/*/site-packages")) / "libraries.pth").write_text(
-        sysconfig.get_path("purelib")
-    )
+    (next(environment.glob("lib/*/site-packages")) / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     call(
         environment / "bin/python",
         "-m",

@@ -40,13 +40,7 @@ FROM_TRAINING = AFTER_PARTS | {
     "measure_filters": 1,
     "tabulate_filters": 1,
 }
-FROM_PRUNING = {
-    "prune_rules": 2,
-    "select_rules": 2,
-    "evaluate_rules": 1,
-    "draw_spatial": 1,
-    "write_report": 1,
-}
+FROM_PRUNING = {"prune_rules": 2, "select_rules": 2, "evaluate_rules": 1, "draw_spatial": 1, "write_report": 1}
 SHORT_LISTS = {"shorten_rules": 1, "map_places": 1, "compare_rules": 2, "tabulate_comparison": 1}
 FORESTS = {
     "fit_forest": 3,
@@ -72,10 +66,7 @@ def checkout(tmp_path_factory):
     folder = tmp_path_factory.mktemp("checkout")
     for name in ("src", "workflow", "envs"):
         shutil.copytree(
-            ROOT / name,
-            folder / name,
-            copy_function=shutil.copy,
-            ignore=shutil.ignore_patterns("__pycache__"),
+            ROOT / name, folder / name, copy_function=shutil.copy, ignore=shutil.ignore_patterns("__pycache__")
         )
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / name, folder)
@@ -112,9 +103,9 @@ def test_the_tables_have_their_promised_columns(project):
     for name, columns in promised.items():
         table = pd.read_csv(folder / name)
         assert len(table) and table[columns.split()].notna().all(axis=None), name
-    assert pd.read_csv(folder / "results/table3.csv").query("images == 'train'")[
-        "leaves"
-    ].tolist() == pytest.approx([1, 1], abs=0.01)
+    assert pd.read_csv(folder / "results/table3.csv").query("images == 'train'")["leaves"].tolist() == pytest.approx(
+        [1, 1], abs=0.01
+    )
 
 
 def test_a_known_photo_is_explained_as_in_training(project):
@@ -125,9 +116,7 @@ def test_a_known_photo_is_explained_as_in_training(project):
     new = Explainer.load(folder / CLASS).explain(folder / "my 'photos' $HOME" / known["image"]).iloc[0]
     columns = ["score", "mode", "predicted", "share of <b>"]
     assert new[columns].tolist() == pytest.approx(known[columns].tolist(), abs=1e-3)
-    assert (
-        folder / CLASS / "photos" / pd.read_csv(folder / CLASS / "photos/photos.csv")["picture"].item()
-    ).exists()
+    assert (folder / CLASS / "photos" / pd.read_csv(folder / CLASS / "photos/photos.csv")["picture"].item()).exists()
 
 
 def test_the_report_works_offline_and_shows_names_as_typed(project):
@@ -147,9 +136,7 @@ def test_the_report_works_offline_and_shows_names_as_typed(project):
         page.locator("summary").first.click()
         page.locator(".picker button").nth(1).click()
         assert inner.is_visible() and second.is_visible()
-        assert all(
-            name in page.inner_text("body") for name in ("<b>{bird} in photos", "share of $x$", "$a_b$ ")
-        )
+        assert all(name in page.inner_text("body") for name in ("<b>{bird} in photos", "share of $x$", "$a_b$ "))
         assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
     assert not problems
 
@@ -215,9 +202,7 @@ def test_a_full_disk_leaves_nothing_that_passes_for_finished(project, tmp_path):
     lines = snakemake(folder, project[1], "--dry-run", "--forceall", "--printshellcmds").stdout.splitlines()
     commands = {
         words[1]: words[:-1]
-        for words in (
-            shlex.split(line.removeprefix("Shell command:")) for line in lines if "--threads=" in line
-        )
+        for words in (shlex.split(line.removeprefix("Shell command:")) for line in lines if "--threads=" in line)
     }
     assert len(commands) == len(list(ROOT.glob("workflow/scripts/*.py"))) - 1  # Nothing here is downloaded.
 
@@ -227,12 +212,7 @@ def test_a_full_disk_leaves_nothing_that_passes_for_finished(project, tmp_path):
     before = results()
     for command in commands.values():
         done = call(
-            *command,
-            cwd=folder,
-            check=False,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64)),
+            *command, cwd=folder, check=False, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
         )
-        assert done.returncode == 1 and "File too large" in done.stdout and "Traceback" not in done.stdout, (
-            done.stdout
-        )
+        assert done.returncode == 1 and "File too large" in done.stdout and "Traceback" not in done.stdout, done.stdout
         assert results() == before, command[1]

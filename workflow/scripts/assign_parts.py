@@ -4,13 +4,7 @@ from clearwood import stage
 
 
 def assign_parts(
-    *,
-    rationales: Path,
-    images: Path,
-    category: str,
-    parts: Path,
-    groups: int = 4,
-    part_names: Path | None = None,
+    *, rationales: Path, images: Path, category: str, parts: Path, groups: int = 4, part_names: Path | None = None
 ) -> None:
     """Give each filter its nearest landmark or, without landmarks, a group of filters that peak together.
 
@@ -30,10 +24,7 @@ def assign_parts(
     known = ImageSet.load(images)
     rows = known.positives(category, train=True)
     found = Parts.assign(
-        Rationales.load(rationales, category)[rows].peaks,
-        known.parts,
-        known.positions(known.parts)[rows],
-        groups,
+        Rationales.load(rationales, category)[rows].peaks, known.parts, known.positions(known.parts)[rows], groups
     )
     (found.renamed(part_names, category, known.classes) if part_names else found).save(parts)
 

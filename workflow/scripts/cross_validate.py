@@ -50,13 +50,7 @@ def cross_validate(
         for model, values in predicted.items():
             squared = ((values.to_numpy() - data.y[held]) ** 2).sum()
             rows.append(
-                {
-                    "scheme": scheme,
-                    "repeat": repeat,
-                    "model": model,
-                    "squared_error": squared,
-                    "rows": held.sum(),
-                }
+                {"scheme": scheme, "repeat": repeat, "model": model, "squared_error": squared, "rows": held.sum()}
             )
     write_parquet(pd.DataFrame(rows), errors)
 

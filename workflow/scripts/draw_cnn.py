@@ -35,17 +35,11 @@ def draw_cnn(
     from clearwood.files import atomic_folder, write_json
     from clearwood.report.cnn_section import cnn_section
 
-    study, scored = (
-        Study.load(tree, rationales, images, parts, category),
-        pd.concat(map(pd.read_parquet, scores)),
-    )
+    study, scored = (Study.load(tree, rationales, images, parts, category), pd.concat(map(pd.read_parquet, scores)))
     centres = store.load_header(network, "a network")["centres"]
     with atomic_folder(figures) as folder:
         write_json(
-            cnn_section(
-                title or category, study, ArrayRows(pixels), ArrayRows(maps), centres, scored, folder
-            ),
-            section,
+            cnn_section(title or category, study, ArrayRows(pixels), ArrayRows(maps), centres, scored, folder), section
         )
 
 

@@ -22,12 +22,9 @@ def evaluate_forests(*, stations: Path, rf: Path, rf_gls: Path, table1: Path, pr
     X, y = data.X[data.test], data.y[data.test]
     rivals = {"RF-GLS": (rf_gls, False), "RF-GLS + kriging": (rf_gls, True), "RF": (rf, False)}
     predicted = {
-        name: Model.load(path).predict(X, krige, stage.threads()).value
-        for name, (path, krige) in rivals.items()
+        name: Model.load(path).predict(X, krige, stage.threads()).value for name, (path, krige) in rivals.items()
     }
-    write_csv(
-        pd.DataFrame({"forest": name} | accuracy(y, values) for name, values in predicted.items()), table1
-    )
+    write_csv(pd.DataFrame({"forest": name} | accuracy(y, values) for name, values in predicted.items()), table1)
     write_csv(X[data.coords].assign(observed=y, **predicted), predictions, digits=None)
 
 

@@ -46,8 +46,7 @@ def evaluate_rules(
         "selected": [len(rules.conditions) for rules in lists],
         "shared": len(set(lists[0].conditions) & set(lists[1].conditions)),
         "var_explained": [
-            accuracy(data.y[data.test], rules.predict(data.X[data.test])[:, 0])["var_explained"]
-            for rules in lists
+            accuracy(data.y[data.test], rules.predict(data.X[data.test])[:, 0])["var_explained"] for rules in lists
         ],
     }
     write_csv(pd.DataFrame(counts), summary)

@@ -4,15 +4,7 @@ from clearwood import stage
 
 
 def evaluate_tree(
-    *,
-    tree: Path,
-    rationales: Path,
-    images: Path,
-    parts: Path,
-    falls: Path,
-    category: str,
-    scores: Path,
-    seed: int = 0,
+    *, tree: Path, rationales: Path, images: Path, parts: Path, falls: Path, category: str, scores: Path, seed: int = 0
 ) -> None:
     """Score a tree by layer and by number of modes, on training and test images.
 
@@ -30,11 +22,7 @@ def evaluate_tree(
     from clearwood.modes.metrics import Split, evaluate
     from clearwood.modes.tree import ModeTree
 
-    fitted, index, dumped = (
-        ModeTree.load(tree),
-        ImageSet.load(images).index,
-        Rationales.load(rationales, category),
-    )
+    fitted, index, dumped = (ModeTree.load(tree), ImageSet.load(images).index, Rationales.load(rationales, category))
     train, positive = index["train"].to_numpy(), (index["label"] == category).to_numpy()
     true_parts = pd.read_parquet(falls).to_numpy()
 
@@ -46,8 +34,7 @@ def evaluate_tree(
             Split(x, g, own.score.astype(float), positive[rows], own.contribution, true_parts[rows[positive]])
         )
     write_parquet(
-        evaluate(fitted, splits[0], splits[1], Parts.load(parts).members, seed).assign(category=category),
-        scores,
+        evaluate(fitted, splits[0], splits[1], Parts.load(parts).members, seed).assign(category=category), scores
     )
 
 

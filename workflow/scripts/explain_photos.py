@@ -20,8 +20,7 @@ def explain_photos(
 
     with atomic_folder(explained) as folder:
         write_csv(
-            Explainer.from_files(network, tree, parts, category).explain(photos, pictures=folder),
-            folder / "photos.csv",
+            Explainer.from_files(network, tree, parts, category).explain(photos, pictures=folder), folder / "photos.csv"
         )
 
 

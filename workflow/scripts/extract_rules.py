@@ -22,9 +22,7 @@ def extract_rules(*, stations: Path, forest: Path, extracted: Path, max_depth: i
 
     data, model = Stations.load(stations), Model.load(forest)
     matrix = model.columns.encode(data.X[~data.test])
-    conditions = extract(
-        model.plain_nodes(), model.columns, np.isnan(matrix).any(axis=0), max_depth
-    ).distinct()
+    conditions = extract(model.plain_nodes(), model.columns, np.isnan(matrix).any(axis=0), max_depth).distinct()
     Candidates(model.columns, conditions, matrix, data.y[~data.test].to_numpy()).save(extracted)
 
 

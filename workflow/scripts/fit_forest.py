@@ -5,9 +5,7 @@ from pathlib import Path
 from clearwood import stage
 
 
-def fit_forest(
-    *, stations: Path, forest: Path, settings: str = "{}", all_rows: bool = False, seed: int = 0
-) -> None:
+def fit_forest(*, stations: Path, forest: Path, settings: str = "{}", all_rows: bool = False, seed: int = 0) -> None:
     """Fit a forest on the training stations.
 
     Parameters
@@ -24,13 +22,9 @@ def fit_forest(
 
     data = Stations.load(stations)
     rows = ~data.test | all_rows
-    model = GLSForestRegressor(
-        **data.spatial | json.loads(settings), n_jobs=stage.threads(), random_state=seed
-    )
+    model = GLSForestRegressor(**data.spatial | json.loads(settings), n_jobs=stage.threads(), random_state=seed)
     model.fit(data.X[rows], data.y[rows]).set_params(n_jobs=None).save(forest)
-    logging.getLogger("clearwood").info(
-        "Fitted on %d rows; trend %s; %s", rows.sum(), model.trend_, model.covariance_
-    )
+    logging.getLogger("clearwood").info("Fitted on %d rows; trend %s; %s", rows.sum(), model.trend_, model.covariance_)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,7 @@ ENOUGH_TEST_ROWS = 200
 FOLDS = 5
 
 
-def inspect_forest(
-    *, stations: Path, forest: Path, importance: Path, dependence: Path, seed: int = 0
-) -> None:
+def inspect_forest(*, stations: Path, forest: Path, importance: Path, dependence: Path, seed: int = 0) -> None:
     """Write a forest's held-out permutation importance and its partial dependence, as CSV.
 
     With few test stations, importance comes from refits on five folds, so that every station is held out once.

@@ -3,9 +3,7 @@ from pathlib import Path
 from clearwood import stage
 
 
-def measure_filters(
-    *, rationales: Path, maps: Path, network: Path, images: Path, category: str, quality: Path
-) -> None:
+def measure_filters(*, rationales: Path, maps: Path, network: Path, images: Path, category: str, quality: Path) -> None:
     """Measure on the test images how accurate a network is, and how far its filters are parts.
 
     Parameters
@@ -22,9 +20,7 @@ def measure_filters(
 
     centres = store.load_header(network, "a network")["centres"]
     write_json(
-        measure(
-            ImageSet.load(images), category, Rationales.load(rationales, category), ArrayRows(maps), centres
-        ),
+        measure(ImageSet.load(images), category, Rationales.load(rationales, category), ArrayRows(maps), centres),
         quality,
     )
 

@@ -29,9 +29,7 @@ def merge_tree(
     index = ImageSet.load(images).index
     train = Rationales.load(rationales, category)[index["train"].to_numpy()]
     x, g = train.vectors(method, scale := train.scale())
-    ModeTree(method, n_modes).fit(x, g, train.score, index["label"][index["train"]] == category).save(
-        tree, scale=scale
-    )
+    ModeTree(method, n_modes).fit(x, g, train.score, index["label"][index["train"]] == category).save(tree, scale=scale)
 
 
 if __name__ == "__main__":

@@ -6,11 +6,7 @@ from clearwood import stage
 
 
 def prune_rules(
-    *,
-    extracted: Path,
-    pruned: Path,
-    max_decay: float = 0.05,
-    decay: Literal["relative", "absolute"] = "relative",
+    *, extracted: Path, pruned: Path, max_decay: float = 0.05, decay: Literal["relative", "absolute"] = "relative"
 ) -> None:
     """Drop the comparisons that each rule can do without, and keep the distinct results.
 

@@ -23,9 +23,7 @@ def remove_parts(*, network: Path, maps: Path, images: Path, parts: Path, catego
 
     members = Parts.load(parts).members
     rows = np.flatnonzero(ImageSet.load(images).index["label"] == category)
-    found = score_falls(
-        Network.load(network).head, ArrayRows(maps), rows, category, np.array(list(members.values()))
-    )
+    found = score_falls(Network.load(network).head, ArrayRows(maps), rows, category, np.array(list(members.values())))
     write_parquet(pd.DataFrame(found, columns=list(members)), falls)
 
 

@@ -3,9 +3,7 @@ from pathlib import Path
 from clearwood import stage
 
 
-def select_rules(
-    *, pruned: Path, selected: Path, trees: int = 1000, threshold: float = 0.1, seed: int = 0
-) -> None:
+def select_rules(*, pruned: Path, selected: Path, trees: int = 1000, threshold: float = 0.1, seed: int = 0) -> None:
     """Select rules with a regularised random forest, rank them, and fit their effects.
 
     Parameters
@@ -22,17 +20,9 @@ def select_rules(
 
     rules = Candidates.load(pruned)
     chosen, weights = intrees(
-        cover(rules.conditions, rules.matrix),
-        rules.conditions.lengths,
-        rules.target,
-        None,
-        seed,
-        trees,
-        threshold,
+        cover(rules.conditions, rules.matrix), rules.conditions.lengths, rules.target, None, seed, trees, threshold
     )
-    RuleSet.of(rules.columns, rules.conditions[chosen], weights, rules.matrix, rules.target, seed).save(
-        selected
-    )
+    RuleSet.of(rules.columns, rules.conditions[chosen], weights, rules.matrix, rules.target, seed).save(selected)
 
 
 if __name__ == "__main__":

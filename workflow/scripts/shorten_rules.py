@@ -29,11 +29,7 @@ def shorten_rules(
 
     data = Stations.load(stations)
     learnt = RuleSetRegressor(
-        method=method,
-        max_rules=max_rules,
-        max_conditions=max_conditions,
-        n_jobs=stage.threads(),
-        random_state=seed,
+        method=method, max_rules=max_rules, max_conditions=max_conditions, n_jobs=stage.threads(), random_state=seed
     )
     learnt.fit(data.X[data.predictors], data.y).set_params(n_jobs=None).save(rules)
     for path in table:

@@ -43,9 +43,7 @@ def train_cnn(
     from clearwood.cnn.training import Settings, train
     from clearwood.cnn.trunk import Trunk
 
-    settings = Settings(
-        recipe, layers, epochs, batch_size, learning_rate, filter_weight, hidden, dropout, seed
-    )
+    settings = Settings(recipe, layers, epochs, batch_size, learning_rate, filter_weight, hidden, dropout, seed)
     scratch = network.with_name(f".{network.name}.checkpoint")
     train(Trunk.load(trunk), ImageSet.load(images), ArrayRows(pixels), settings, scratch).save(network)
     shutil.rmtree(scratch)

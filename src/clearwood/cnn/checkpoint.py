@@ -37,11 +37,7 @@ class Checkpoint:
         if time.monotonic() - self._saved < INTERVAL:
             return
         moments = optimiser.state_dict()["state"]
-        arrays = {
-            f"{index}/{key}": value.cpu().numpy()
-            for index in moments
-            for key, value in moments[index].items()
-        }
+        arrays = {f"{index}/{key}": value.cpu().numpy() for index in moments for key, value in moments[index].items()}
         store.save(self._path, "a checkpoint", {"epochs": epochs}, arrays | weights_of(network))
         self._saved = time.monotonic()
 
@@ -56,9 +52,7 @@ class Checkpoint:
             index, key = name.split("/")
             value = torch.from_numpy(arrays.pop(name))
             # The fused optimiser needs each moment laid out like its parameter.
-            moments[int(index)][key] = (
-                torch.empty_like(parameters[int(index)]).copy_(value) if value.ndim else value
-            )
+            moments[int(index)][key] = torch.empty_like(parameters[int(index)]).copy_(value) if value.ndim else value
         set_weights(network, arrays)
         optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
         logger.info("Resuming after epoch %d", header["epochs"])

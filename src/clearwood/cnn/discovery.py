@@ -59,8 +59,7 @@ def _choose(positives: Tensor, weights: Tensor, count: int, apart: Tensor) -> li
     value, cell = _peaks(positives, weights)
     far = apart >= OTHER_PLACE
     elsewhere = [
-        (weights @ maps.T).where(far[peak], -torch.inf).amax(dim=1)
-        for maps, peak in zip(positives, cell, strict=True)
+        (weights @ maps.T).where(far[peak], -torch.inf).amax(dim=1) for maps, peak in zip(positives, cell, strict=True)
     ]
     margin = (value - torch.stack(elsewhere)).mean(dim=0)
 

@@ -62,9 +62,7 @@ def dump(network: Network, images: ImageSet, pixels: ArrayRows, rationales: Path
 
 
 @torch.no_grad()
-def score_falls(
-    head: Head, maps: ArrayRows, rows: np.ndarray, category: str, members: np.ndarray
-) -> np.ndarray:
+def score_falls(head: Head, maps: ArrayRows, rows: np.ndarray, category: str, members: np.ndarray) -> np.ndarray:
     """Return how far each image's score falls when a part's filters are zeroed: (rows, parts).
 
     `members` is (parts, filters), true where the filter belongs to the part.
@@ -74,7 +72,6 @@ def score_falls(
     for masked in batches(maps, [rows[span] for span in spans(len(rows), BATCH)]):
         x = head.pooled(masked.float())
         falls.append(
-            torch.stack([head.scores(x * keep)[:, output] for keep in kept], dim=1).neg()
-            + head.scores(x)[:, [output]]
+            torch.stack([head.scores(x * keep)[:, output] for keep in kept], dim=1).neg() + head.scores(x)[:, [output]]
         )
     return torch.cat(falls).numpy()

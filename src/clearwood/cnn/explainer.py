@@ -36,17 +36,13 @@ class Explainer:
             raise InputError(
                 f"{tree} does not exist. Give a folder results/cnn/DATASET/GROUP/NETWORK/CLASS of a finished run."
             )
-        return cls.from_files(
-            folder.parent / "network.safetensors", tree, folder / "parts.json", unquote(folder.name)
-        )
+        return cls.from_files(folder.parent / "network.safetensors", tree, folder / "parts.json", unquote(folder.name))
 
     @classmethod
     def from_files(cls, network: Path, tree: Path, parts: Path, category: str) -> Self:
         return cls(Network.load(network).on(best_device()), ModeTree.load(tree), Parts.load(parts), category)
 
-    def explain(
-        self, photos: str | Path | Iterable[str | Path], pictures: str | Path | None = None
-    ) -> pd.DataFrame:
+    def explain(self, photos: str | Path | Iterable[str | Path], pictures: str | Path | None = None) -> pd.DataFrame:
         """Return each photograph's score, top mode and parts' shares, and draw it into the folder `pictures`.
 
         `photos` are files or folders. Each is taken whole, so crop it to the object as the training images were.
@@ -58,9 +54,7 @@ class Explainer:
         ]
         blocks = []
         for rows in progress(spans(len(files), BATCH), "Explaining"):
-            crops = np.array(
-                thread_map(lambda file: read_crop(file)[0], files[rows], torch.get_num_threads())
-            )
+            crops = np.array(thread_map(lambda file: read_crop(file)[0], files[rows], torch.get_num_threads()))
             maps, dumped = observe(self.network, torch.from_numpy(crops))
             study = Study(
                 self.tree,
@@ -75,8 +69,7 @@ class Explainer:
                 from clearwood.report.drawing import save
 
                 table["picture"] = [
-                    f"{number}-{file.stem[:100]}.png"
-                    for number, file in enumerate(files[rows], rows.start + 1)
+                    f"{number}-{file.stem[:100]}.png" for number, file in enumerate(files[rows], rows.start + 1)
                 ]
                 for image, row in table.iterrows():
                     save(

@@ -84,9 +84,7 @@ def prepare(listing: Listing, pixels: Path, *, test_share: float, seed: int, thr
         index["train"] = _split(samples, fingerprints, test_share, seed)
         _check_counts(index)
 
-    parts, stability = (
-        [name for name in chosen if name in names] for chosen in (listing.parts, listing.stability)
-    )
+    parts, stability = ([name for name in chosen if name in names] for chosen in (listing.parts, listing.stability))
     masked = parts if any(sample.masks for sample in samples) else []
     masks = np.zeros((len(samples), len(masked), MASK_SIDE**2 // 8), np.uint8)
     for row, sample in enumerate(samples):
@@ -106,9 +104,7 @@ def _crop(sample: Sample) -> tuple[np.ndarray, dict[str, tuple[float, float]]]:
 
 def _split(samples: list[Sample], fingerprints: list[str], test_share: float, seed: int) -> np.ndarray:
     """Mark the training images. Crops of one photograph, and identical crops, stay on one side."""
-    photos = pd.factorize(
-        np.array([str(s.source) if isinstance(s.source, Path) else s.name for s in samples])
-    )[0]
+    photos = pd.factorize(np.array([str(s.source) if isinstance(s.source, Path) else s.name for s in samples]))[0]
     crops = pd.factorize(np.array(fingerprints))[0] + len(samples)
     links = coo_array((np.ones(len(samples)), (photos, crops)), shape=(2 * len(samples),) * 2)
     group = connected_components(links, directed=False)[1][photos]

@@ -42,9 +42,7 @@ class Parts:
                 raise InputError(f"{path}, row {row}: there is no class {owner!r}. {suggest(owner, classes)}")
             if owner.casefold() in ("", category.casefold()):
                 if part.casefold() not in known:
-                    raise InputError(
-                        f"{path}, row {row}: there is no part {part!r}. {suggest(part, self.names)}"
-                    )
+                    raise InputError(f"{path}, row {row}: there is no part {part!r}. {suggest(part, self.names)}")
                 new[known[part.casefold()]] = name
         return type(self)(
             list(dict.fromkeys(new.get(name, name) for name in self.names)),

@@ -38,9 +38,7 @@ class Head(nn.Module):
     centre: Tensor
     scale: Tensor
 
-    def __init__(
-        self, filters: int, cells: int, classes: list[str], recipe: str, hidden: int, dropout: float
-    ) -> None:
+    def __init__(self, filters: int, cells: int, classes: list[str], recipe: str, hidden: int, dropout: float) -> None:
         super().__init__()
         self.design: dict[str, Any] = {
             "filters": filters, "cells": cells, "classes": classes, "recipe": recipe, "hidden": hidden, "dropout": dropout,
@@ -74,9 +72,7 @@ class Head(nn.Module):
         response = flat(self.conv(self._square(self.inputs(trunk_maps))))
         peak_value, peak = response.detach().max(dim=1)
         maps = response.relu()
-        return Top(
-            response, maps if self.recipe == "ordinary" else mask(maps, peak, self.diamonds), peak, peak_value
-        )
+        return Top(response, maps if self.recipe == "ordinary" else mask(maps, peak, self.diamonds), peak, peak_value)
 
     def pooled(self, masked: Tensor) -> Tensor:
         """Return the input of the FC layers: the x of the decision-tree paper."""

@@ -32,9 +32,7 @@ class Peaks:
 
     def mean_distances(self, landmarks: np.ndarray) -> np.ndarray:
         """Return (landmarks, filters) means over the images where the filter fires and the landmark shows."""
-        return np.array(
-            [mean_where(self.distance(points), self.fires) for points in landmarks.swapaxes(0, 1)]
-        )
+        return np.array([mean_where(self.distance(points), self.fires) for points in landmarks.swapaxes(0, 1)])
 
 
 def mean_where(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:

@@ -10,20 +10,7 @@ from clearwood.errors import InputError
 from clearwood.limits import MAX_PIXELS
 
 SIDE = 224
-SUFFIXES = {
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".png",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".webp",
-    ".gif",
-    ".avif",
-    ".heic",
-    ".heif",
-}
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".avif", ".heic", ".heif"}
 FORMATS = ["JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "AVIF"]
 
 Box = tuple[float, float, float, float]
@@ -54,9 +41,7 @@ def read_crop(path: Path, box: Box | None = None) -> tuple[np.ndarray, Box]:
             box = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
             extent = min(box[2] - box[0], box[3] - box[1])
             if not extent >= 1:
-                raise InputError(
-                    f"The box of {path} lies outside its {width} x {height} pixels. Correct the box."
-                )
+                raise InputError(f"The box of {path} lies outside its {width} x {height} pixels. Correct the box.")
             # A JPEG decodes several times faster at a fraction of its size.
             full_width, shrink = stored.width, max(1, int(extent / SIDE / 2))
             stored.draft(None, (stored.width // shrink, stored.height // shrink))
@@ -65,9 +50,7 @@ def read_crop(path: Path, box: Box | None = None) -> tuple[np.ndarray, Box]:
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} has more than {MAX_PIXELS:,} pixels, the limit. Scale it down.") from error
     except (OSError, SyntaxError) as error:
-        raise InputError(
-            f"{path} cannot be read ({error}). Remove it, or save it again as JPEG or PNG."
-        ) from error
+        raise InputError(f"{path} cannot be read ({error}). Remove it, or save it again as JPEG or PNG.") from error
     x0, y0, x1, y1 = (edge * scale for edge in box)
     region = x0, y0, min(x1, photo.width), min(y1, photo.height)
     return np.asarray(photo.resize((SIDE, SIDE), Image.Resampling.BILINEAR, box=region)), box

@@ -23,8 +23,7 @@ def measure(
     train, test = (images.positives(category, flag) for flag in (True, False))
     own = slice(images.classes.index(category), None, len(images.classes))
     before, peaks = (
-        Peaks(found.position[:, own], found.value[:, own])
-        for found in (dumped[train].peaks, dumped[test].peaks)
+        Peaks(found.position[:, own], found.value[:, own]) for found in (dumped[train].peaks, dumped[test].peaks)
     )
     right = (dumped.score > 0) == (images.index["label"] == category)
     figures = {
@@ -37,9 +36,7 @@ def measure(
     }
     if images.masks.size:
         each = (maps[[row]][0, :, own] for row in test)
-        figures["part_interpretability"] = part_interpretability(
-            each, len(test), images.masks[test], np.array(centres)
-        )
+        figures["part_interpretability"] = part_interpretability(each, len(test), images.masks[test], np.array(centres))
     if images.parts and peaks.live.any():
         owner = nearest_landmark(before, images.positions(images.parts)[train])[peaks.live]
         figures["rarest_part"] = min(np.mean(owner == part) for part in range(len(images.parts)))
@@ -69,9 +66,7 @@ def tracking(train: Peaks, train_landmarks: np.ndarray, test: Peaks, test_landma
     return float(((error < baseline) & (own >= 0))[test.live].mean())
 
 
-def part_interpretability(
-    maps: Iterable[np.ndarray], count: int, masks: np.ndarray, centres: np.ndarray
-) -> float:
+def part_interpretability(maps: Iterable[np.ndarray], count: int, masks: np.ndarray, centres: np.ndarray) -> float:
     """Return how often a filter's active region overlaps its best part, averaged over filters.
 
     `maps` yields `count` images' (cells, cells, filters) masked maps, and `masks` holds their packed part
@@ -83,9 +78,7 @@ def part_interpretability(
     for image, found in enumerate(maps):
         found = found.reshape(cells, -1)
         numbers = np.broadcast_to(image * cells + np.arange(cells)[:, None], found.shape)
-        values, places = (
-            (np.vstack([values, found]), np.vstack([places, numbers])) if image else (found, numbers)
-        )
+        values, places = (np.vstack([values, found]), np.vstack([places, numbers])) if image else (found, numbers)
         if len(values) > 4 * kept or image == count - 1:
             top = np.argpartition(-values.astype(np.float32), kept - 1, axis=0)[:kept]
             values, places = np.take_along_axis(values, top, 0), np.take_along_axis(places, top, 0)

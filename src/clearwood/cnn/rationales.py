@@ -63,30 +63,24 @@ class Rationales:
         """
         gradient = self.gradient.astype(float)
         if method == "exact":
-            np.divide(
-                self.contribution, self.activation, out=gradient, where=self.activation > 0, dtype=float
-            )
+            np.divide(self.contribution, self.activation, out=gradient, where=self.activation > 0, dtype=float)
         return np.divide(self.activation, s, out=np.zeros(gradient.shape), where=s > 0), gradient * s
 
     def table(self, category: str, index: pd.DataFrame) -> pa.Table:
         starts = np.arange(len(index) + 1, dtype=np.int32) * self.activation.shape[1]
         lists = [pa.ListArray.from_arrays(starts, getattr(self, name).ravel()) for name in PER_FILTER]
         return pa.table(
-            [list(index["name"]), [category] * len(index), self.score, [self.cells] * len(index), *lists],
-            schema=SCHEMA,
+            [list(index["name"]), [category] * len(index), self.score, [self.cells] * len(index), *lists], schema=SCHEMA
         )
 
     @classmethod
     def load(cls, path: Path, category: str) -> Self:
         stored = {
-            key.decode(): value.decode()
-            for key, value in (pyarrow.parquet.read_schema(path).metadata or {}).items()
+            key.decode(): value.decode() for key, value in (pyarrow.parquet.read_schema(path).metadata or {}).items()
         }
         check_header(path, stored | {"version": int(stored.get("version", 0))}, "rationales")
         table = pyarrow.parquet.read_table(path, filters=[("category", "=", category)])
         if not len(table):
             raise InputError(f"{path} has no category {category!r}. Name one of the network's classes.")
-        arrays = (
-            table[name].combine_chunks().flatten().to_numpy().reshape(len(table), -1) for name in PER_FILTER
-        )
+        arrays = (table[name].combine_chunks().flatten().to_numpy().reshape(len(table), -1) for name in PER_FILTER)
         return cls(table["cells"][0].as_py(), table["score"].to_numpy(), *arrays)

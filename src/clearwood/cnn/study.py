@@ -31,10 +31,7 @@ class Study:
         """Load the positives of a class."""
         index = ImageSet.load(images).index.query("label == @category")
         return cls(
-            ModeTree.load(tree),
-            Parts.load(parts),
-            index,
-            Rationales.load(rationales, category)[index.index.to_numpy()],
+            ModeTree.load(tree), Parts.load(parts), index, Rationales.load(rationales, category)[index.index.to_numpy()]
         )
 
     def describe(self, nodes: np.ndarray | None = None) -> pd.DataFrame:
@@ -59,18 +56,13 @@ class Study:
         """Return the node's own images that lie nearest its direction."""
         members = self.train[self.tree.hierarchy_.members(node)]
         return members[
-            np.argsort(
-                -self.tree.signatures(self.x[members], self.g[members]) @ self.tree.modes_.direction[node]
-            )[:count]
+            np.argsort(-self.tree.signatures(self.x[members], self.g[members]) @ self.tree.modes_.direction[node])[
+                :count
+            ]
         ]
 
     def sightings(self, image: int) -> dict[str, tuple[float, float]]:
         """Return, for each part that fires in an image, where its largest contributor peaks."""
-        sizes = {
-            name: np.abs(self.dumped.contribution[image]) * marks
-            for name, marks in self.parts.members.items()
-        }
+        sizes = {name: np.abs(self.dumped.contribution[image]) * marks for name, marks in self.parts.members.items()}
         best = {name: size.argmax() for name, size in sizes.items() if size.any()}
-        return {
-            name: (self.dumped.peak_x[image, f], self.dumped.peak_y[image, f]) for name, f in best.items()
-        }
+        return {name: (self.dumped.peak_x[image, f], self.dumped.peak_y[image, f]) for name, f in best.items()}

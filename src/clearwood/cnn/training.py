@@ -62,9 +62,7 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
     checkpoint = Checkpoint(scratch, identity, weights_of(trunk))
 
     torch.manual_seed(settings.seed)
-    head = Head(
-        trunk.filters, trunk.cells, images.classes, settings.recipe, settings.hidden, settings.dropout
-    )
+    head = Head(trunk.filters, trunk.cells, images.classes, settings.recipe, settings.hidden, settings.dropout)
     network = Network(trunk.requires_grad_(whole), head).on(device)
     source = pixels if whole else _cache_maps(network, pixels, rows, checkpoint.folder / "maps.npy")
     places = rows if whole else np.arange(len(rows))
@@ -75,13 +73,9 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
 
     def sample(chosen: Tensor) -> Tensor:
         drawn = places[
-            np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[
-                :DISCOVERY_IMAGES
-            ]
+            np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[:DISCOVERY_IMAGES]
         ]
-        return torch.cat(
-            [trunk_maps(batch) for batch in batches(source, [drawn[s] for s in spans(len(drawn), 32)])]
-        )
+        return torch.cat([trunk_maps(batch) for batch in batches(source, [drawn[s] for s in spans(len(drawn), 32)])])
 
     optimiser = _optimiser(network, settings.learning_rate)
     first = checkpoint.restore(network, optimiser)
@@ -98,9 +92,7 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
         torch.manual_seed(int(rng.integers(2**62)))
         groups = np.array_split(rng.permutation(len(rows)), steps)
         total = torch.zeros((), device=device)
-        for step, (group, batch) in enumerate(
-            zip(groups, batches(source, [places[g] for g in groups]), strict=True)
-        ):
+        for step, (group, batch) in enumerate(zip(groups, batches(source, [places[g] for g in groups]), strict=True)):
             _set_rates(optimiser, (epoch * steps + step + 0.5) / (epochs * steps))
             with mixed_precision(device):
                 loss = _loss(head, trunk_maps(batch), targets[group], settings.filter_weight / (epoch + 1))
@@ -118,12 +110,8 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
 @torch.no_grad()
 def _cache_maps(network: Network, pixels: ArrayRows, rows: np.ndarray, path: Path) -> ArrayRows:
     if not path.exists():
-        with array_file(
-            path, (len(rows), network.trunk.cells**2, network.trunk.filters), np.float16
-        ) as append:
-            for crops in progress(
-                batches(pixels, [rows[s] for s in spans(len(rows), 32)]), "Running the trunk"
-            ):
+        with array_file(path, (len(rows), network.trunk.cells**2, network.trunk.filters), np.float16) as append:
+            for crops in progress(batches(pixels, [rows[s] for s in spans(len(rows), 32)]), "Running the trunk"):
                 append(network.trunk_maps(crops.to(network.head.scale.device)).half().cpu().numpy())
     return ArrayRows(path)
 
@@ -136,9 +124,7 @@ def _initialise(head: Head, place: int, positives: Tensor, negatives: Tensor) ->
         head.scale.copy_(1 / ((seen - head.centre).square().mean().sqrt() + 1e-12))
     if head.recipe == "parts":
         own = slice(place, None, len(head.classes))
-        weights, biases = discover(
-            head.inputs(positives), head.inputs(negatives), len(head.centre[own]), head.cells
-        )
+        weights, biases = discover(head.inputs(positives), head.inputs(negatives), len(head.centre[own]), head.cells)
         head.conv.weight[own] = 0
         head.conv.weight[own, :, 1, 1] = weights
         head.conv.bias[own] = biases  # type: ignore[index]

@@ -53,9 +53,7 @@ def pretrained_trunk(network: str, source: str | None, downloads: Path) -> Trunk
         ) from error
     except (KeyError, RuntimeError, ValueError, EOFError, SafetensorError, MatReadError) as error:
         cause = " ".join(str(error).split())[:200]
-        raise InputError(
-            f"{path} does not hold the weights of {network} ({cause}). Give another file."
-        ) from error
+        raise InputError(f"{path} does not hold the weights of {network} ({cause}). Give another file.") from error
 
 
 def _locate(network: str, source: str, downloads: Path) -> Path:
@@ -71,9 +69,7 @@ def _locate(network: str, source: str, downloads: Path) -> Path:
         name = url.rpartition("/")[2]
         published = Source(url, f"sha256:{Path(name).stem.rpartition('-')[2]}")
     elif source in ("matconvnet", "torchvision"):
-        raise InputError(
-            f"{source} has no {network}. Set `cnn.weights.{network}` to {DEFAULT_SOURCES[network]}."
-        )
+        raise InputError(f"{source} has no {network}. Set `cnn.weights.{network}` to {DEFAULT_SOURCES[network]}.")
     else:
         return Path(source)
     if not (downloads / name).exists():
@@ -109,9 +105,7 @@ def _describe(modules: Iterable[Any], parameters: Parameters) -> list[Layer]:
         match module:
             case nn.Conv2d():
                 conv = module
-                layers.append(
-                    _conv(conv.weight, conv.in_channels, conv.stride[0], [int(conv.padding[0])] * 4)
-                )
+                layers.append(_conv(conv.weight, conv.in_channels, conv.stride[0], [int(conv.padding[0])] * 4))
                 parameters.append((conv.weight, conv.bias))  # type: ignore[arg-type]
             case nn.BatchNorm2d():
                 fused = fuse_conv_bn_eval(conv, module)
@@ -123,9 +117,7 @@ def _describe(modules: Iterable[Any], parameters: Parameters) -> list[Layer]:
             case nn.Sequential():
                 layers += _describe(module, parameters)
             case _:
-                body = _describe(
-                    [module.conv1, module.bn1, module.relu, module.conv2, module.bn2], parameters
-                )
+                body = _describe([module.conv1, module.bn1, module.relu, module.conv2, module.bn2], parameters)
                 skip = _describe(module.downsample or [], parameters)
                 layers += [{"type": "residual", "body": body, "skip": skip}, {"type": "relu"}]
     return layers
@@ -138,10 +130,7 @@ def _from_matconvnet(path: Path) -> Trunk:
     parameters: Parameters = []
     channels = 3
     for layer in stored["layers"]:
-        stride, pad = (
-            int(np.ravel(layer.get("stride", 1))[0]),
-            np.resize(layer.get("pad", 0), 4).astype(int).tolist(),
-        )
+        stride, pad = (int(np.ravel(layer.get("stride", 1))[0]), np.resize(layer.get("pad", 0), 4).astype(int).tolist())
         if layer["name"].startswith("fc"):
             break
         if layer["type"] == "conv":
@@ -174,9 +163,7 @@ def _pool(size: Any, stride: Any, pad: list[Any]) -> Layer:
 
 
 @torch.no_grad()
-def _assemble(
-    layers: list[Layer], parameters: Parameters, side: int, mean: list[float], std: list[float]
-) -> Trunk:
+def _assemble(layers: list[Layer], parameters: Parameters, side: int, mean: list[float], std: list[float]) -> Trunk:
     trunk = Trunk(layers, side, mean, std)
     convolutions: list[Any] = [module for module in trunk.modules() if isinstance(module, nn.Conv2d)]
     for conv, (weight, bias) in zip(convolutions, parameters, strict=True):

@@ -22,6 +22,7 @@ def grow(x: np.ndarray, g: np.ndarray, y: np.ndarray, top: int | None) -> tuple[
     merges, costs = ward(directions)
     hierarchy, costs = _absorb_small(Hierarchy(len(x), merges, 1), costs, directions)
     hierarchy.top = min(top, len(x)) if top else _natural_count(hierarchy, costs)
+    del directions
     return hierarchy, fit_modes(hierarchy, x, g, y, np.arange(len(hierarchy.sizes)))
 
 
@@ -38,9 +39,7 @@ def signature(x: np.ndarray, g: np.ndarray) -> np.ndarray:
 def offset(x: np.ndarray, g: np.ndarray, y: np.ndarray) -> float:
     """Return the part of the score that does not grow with g, such as the last layer's bias."""
     length, rest = lengths(g), y - np.einsum("ij,ij->i", g, x)
-    slope = (
-        np.cov(length, rest)[0, 1] / np.var(length, ddof=1) if np.ptp(length) > 1e-6 * length.max() else 0.0
-    )
+    slope = np.cov(length, rest)[0, 1] / np.var(length, ddof=1) if np.ptp(length) > 1e-6 * length.max() else 0.0
     return float(rest.mean() - slope * length.mean())
 
 
@@ -53,9 +52,7 @@ def threshold(y: np.ndarray, predicted: np.ndarray) -> float:
     doubtful = np.argsort(np.abs(y))[: 1 + len(y) // 20]
     guess, ranked = np.median((predicted - y)[doubtful]), np.unique(predicted)
     tried = np.append((ranked[1:] + ranked[:-1]) / 2, guess)
-    missed, passed = (
-        np.searchsorted(np.sort(predicted[rows]), tried, side="right") for rows in (y > 0, y <= 0)
-    )
+    missed, passed = (np.searchsorted(np.sort(predicted[rows]), tried, side="right") for rows in (y > 0, y <= 0))
     wrong = missed + (y <= 0).sum() - passed
     return float(min(tried[wrong <= wrong.min() + len(y) / 200], key=lambda value: abs(value - guess)))
 
@@ -72,27 +69,14 @@ def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray,
     A node of several images keeps only its largest contributors, and its bias takes up the rest.
     """
     most = max(1, int(KEPT_SHARE * live_filters(x).sum()))
-    order, length = hierarchy.order, lengths(g)
-    shares = g * x / length[:, None]
-    running = [
-        _running_sum(values, order)
-        for values in (
-            signature(x, g),
-            x,
-            shares,
-            np.abs(shares),
-            y * length,
-            x * length[:, None] ** 2,
-            length**2,
-        )
-    ]
+    order = hierarchy.order
+    running, scores = _running_sums(x, g, y, order)
     direction, weights = np.empty((2, len(nodes), x.shape[1]), np.float32)
     bias = np.empty(len(nodes))
     for block in spans(len(nodes), 2_000):
         start, size = hierarchy.starts[nodes[block]], hierarchy.sizes[nodes[block]]
-        heading, activation, contribution, mass, score, scaled, weight = (
-            sums[start + size] - sums[start] for sums in running
-        )
+        heading, activation, contribution, mass, scaled = running[:, start + size] - running[:, start]
+        score, weight = scores[:, start + size] - scores[:, start]
         found = np.divide(contribution, activation, out=np.zeros_like(mass), where=activation != 0)
         found[size > 1] *= _largest(mass[size > 1], most)
         found[size == 1] = unit(g[order[start[size == 1]]])
@@ -101,25 +85,29 @@ def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray,
     return Modes(direction, weights, bias)
 
 
-def _running_sum(values: np.ndarray, order: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values[order], axis=0, out=sums[1:])
-    return sums
+def _running_sums(x: np.ndarray, g: np.ndarray, y: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sum over the images in `order`, in which any node's sum is the difference of two entries."""
+    by_filter, by_image = np.zeros((5, len(x) + 1, x.shape[1])), np.zeros((2, len(x) + 1))
+    for block in spans(len(x), 2_000):
+        xs, gs = x[order[block]].astype(float), g[order[block]].astype(float)
+        length = lengths(gs)
+        shares = gs * xs / length[:, None]
+        by_filter[:, 1:][:, block] = signature(xs, gs), xs, shares, np.abs(shares), xs * length[:, None] ** 2
+        by_image[:, 1:][:, block] = y[order[block]] * length, length**2
+    for sums in (*by_filter, *by_image):
+        np.cumsum(sums, axis=0, out=sums)
+    return by_filter, by_image
 
 
 def _largest(mass: np.ndarray, most: int) -> np.ndarray:
     order = np.argsort(-mass, axis=1)[:, :most]
     ranked = np.take_along_axis(mass, order, axis=1)
     kept = np.zeros(mass.shape, bool)
-    np.put_along_axis(
-        kept, order, ranked.cumsum(axis=1) - ranked < KEPT_MASS * mass.sum(axis=1, keepdims=True), axis=1
-    )
+    np.put_along_axis(kept, order, ranked.cumsum(axis=1) - ranked < KEPT_MASS * mass.sum(axis=1, keepdims=True), axis=1)
     return kept
 
 
-def _absorb_small(
-    hierarchy: Hierarchy, costs: np.ndarray, directions: np.ndarray
-) -> tuple[Hierarchy, np.ndarray]:
+def _absorb_small(hierarchy: Hierarchy, costs: np.ndarray, directions: np.ndarray) -> tuple[Hierarchy, np.ndarray]:
     """Redo the last merges so that small clusters join their nearest first, and a few odd images make no top mode."""
     n = hierarchy.leaves
     nodes = hierarchy.cut(min(REGROUPED, n)).tolist()
@@ -134,10 +122,7 @@ def _absorb_small(
         a, b = divmod(int(rise.argmin()), len(nodes))
         merges.append([nodes[a], nodes[b]])
         rises.append(rise[a, b])
-        centre[a], size[a] = (
-            (size[a] * centre[a] + size[b] * centre[b]) / (size[a] + size[b]),
-            size[a] + size[b],
-        )
+        centre[a], size[a] = ((size[a] * centre[a] + size[b] * centre[b]) / (size[a] + size[b]), size[a] + size[b])
         nodes[a] = n + len(merges) - 1
         del nodes[b]
         centre, size = np.delete(centre, b, axis=0), np.delete(size, b)

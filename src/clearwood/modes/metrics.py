@@ -53,9 +53,7 @@ def score(
     """Return the paper's four metrics and ours, for what `tree.apply` gave. `parts` marks each part's filters, in the order of `falls`."""
     chosen, contributions, predicted = applied
     own = split.positive
-    units = (
-        lengths(split.g) if tree.method == "paper" else 1
-    )  # The paper's footnote 4 divides each score by this.
+    units = lengths(split.g) if tree.method == "paper" else 1  # The paper's footnote 4 divides each score by this.
     misses = {
         part: contributions[own] @ marks - fall
         for (part, marks), fall in zip(parts.items(), split.falls.T, strict=True)
@@ -75,19 +73,14 @@ def score(
     )
 
 
-def evaluate(
-    tree: ModeTree, train: Split, test: Split, parts: dict[str, np.ndarray], seed: int
-) -> pd.DataFrame:
+def evaluate(tree: ModeTree, train: Split, test: Split, parts: dict[str, np.ndarray], seed: int) -> pd.DataFrame:
     """Score the tree's layers and cuts, and for "exact" the baselines too. A cut has an empty `layer`."""
     live = live_filters(train.x[train.positive])
     splits = {"train": train, "test": test}
     signatures = {images: tree.signatures(split.x, split.g) for images, split in splits.items()}
     rows = []
     for method, layer, modes in _views(tree, train, seed):
-        applied = {
-            images: tree.apply(split.x, split.g, modes, signatures[images])
-            for images, split in splits.items()
-        }
+        applied = {images: tree.apply(split.x, split.g, modes, signatures[images]) for images, split in splits.items()}
         threshold = tree.threshold(train.y, applied["train"][2])
         kept = (modes.weights[:, live] != 0).mean() if live.any() else 0.0
         for images, split in splits.items():

@@ -20,9 +20,7 @@ class Modes(NamedTuple):
     def route(self, signatures: np.ndarray) -> np.ndarray:
         direction = self.direction.astype(float)
         blocks = spans(len(signatures), max(1, 10_000_000 // len(direction)))
-        return np.concatenate(
-            [np.empty(0, int), *((signatures[rows] @ direction.T).argmax(axis=1) for rows in blocks)]
-        )
+        return np.concatenate([np.empty(0, int), *((signatures[rows] @ direction.T).argmax(axis=1) for rows in blocks)])
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -32,5 +30,5 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
     """Return each vector's length, with 1 for a zero vector."""
-    length = np.linalg.norm(vectors, axis=-1)
+    length = np.sqrt(np.einsum("...i,...i", vectors, vectors))
     return np.where(length > 0, length, 1)

@@ -50,13 +50,9 @@ def grow(
 class _Search:
     """The greedy search. Among many nodes it pairs only near neighbours in g, and rescores a pair when it leads."""
 
-    def __init__(
-        self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_pairs: int
-    ) -> None:
+    def __init__(self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_pairs: int) -> None:
         self.x, self.y, self.all_pairs = x[positive], y[positive], all_pairs
-        self.likelihood = Likelihood(
-            x, g, y, positive, np.float64 if len(self.x) <= all_pairs else np.float32
-        )
+        self.likelihood = Likelihood(x, g, y, positive, np.float64 if len(self.x) <= all_pairs else np.float32)
         self.slot = {node: node for node in range(len(self.x))}
         self.members = {node: np.array([node]) for node in self.slot}
         self.g_sum, self.heading, self.occupant = (
@@ -114,9 +110,7 @@ class _Search:
             distance = np.where(self.occupant < 0, np.inf, -self.heading[slots] @ self.heading.T)
             distance[np.arange(len(slots)), slots] = np.inf
             for node, near in zip(
-                nodes[block],
-                self.occupant[np.argpartition(distance, count - 1)[:, :count]].tolist(),
-                strict=True,
+                nodes[block], self.occupant[np.argpartition(distance, count - 1)[:, :count]].tolist(), strict=True
             ):
                 pairs |= {(min(node, other), max(node, other)) for other in near}
         return sorted(pairs)
@@ -136,9 +130,7 @@ class _Search:
             weights, bias = map(np.array, zip(*map(self._fit, pairs[block]), strict=True))
             slots = np.array([(self.slot[a], self.slot[b]) for a, b in pairs[block]])
             gains = self.likelihood.gains(slots, weights, bias).tolist()
-            scored += [
-                (-gain / self._size(pair), pair) for gain, pair in zip(gains, pairs[block], strict=True)
-            ]
+            scored += [(-gain / self._size(pair), pair) for gain, pair in zip(gains, pairs[block], strict=True)]
         return scored
 
     def _fit(self, pair: Pair) -> tuple[np.ndarray, float]:

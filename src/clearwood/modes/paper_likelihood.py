@@ -14,9 +14,7 @@ class Likelihood:
     `g` has unit rows, and `y` is in the same units. Negatives count in the normaliser, as in Equation 9.
     """
 
-    def __init__(
-        self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, precision: type
-    ) -> None:
+    def __init__(self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, precision: type) -> None:
         self.x, self.g, self.positive = x, g.astype(precision), positive
         self.gamma = 1 / y[positive].mean()
         self.weights = g[positive].copy()
@@ -33,16 +31,7 @@ class Likelihood:
         """Return the change in log E for each pair of slots, were it replaced by the given mode."""
         cosine = unit(weights).astype(self.g.dtype) @ self.g.T
         return BETA + _gains(
-            pairs,
-            cosine,
-            weights,
-            bias,
-            self.x,
-            self.positive,
-            self.gamma,
-            self.best,
-            self.cosines,
-            self.scores,
+            pairs, cosine, weights, bias, self.x, self.positive, self.gamma, self.best, self.cosines, self.scores
         )
 
     def merge(self, a: int, b: int, weights: np.ndarray, bias: float) -> None:
@@ -50,9 +39,7 @@ class Likelihood:
         self.weights[a], self.bias[a] = weights, bias
         cosine = self.g @ unit(weights).astype(self.g.dtype)
         self.cosine[:, a], self.cosine[:, b] = cosine, -np.inf
-        self._rank(
-            np.flatnonzero(((self.best == a) | (self.best == b)).any(axis=1) | (cosine > self.cosines[:, 2]))
-        )
+        self._rank(np.flatnonzero(((self.best == a) | (self.best == b)).any(axis=1) | (cosine > self.cosines[:, 2])))
 
     def _rank(self, images: np.ndarray) -> None:
         _rank(images, self.cosine, self.x, self.weights, self.bias, self.best, self.cosines, self.scores)

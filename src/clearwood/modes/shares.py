@@ -12,9 +12,7 @@ UNASSIGNED = "other"
 def part_matrix(parts: Sequence[str], filters: int) -> tuple[list[str], np.ndarray]:
     """Return the parts' names and a (filters, parts) matrix of 0 and 1. Filters with no name count as "other"."""
     if len(parts) != filters:
-        raise InputError(
-            f"parts must name one part for each of the {filters} filters, but has {len(parts)} entries."
-        )
+        raise InputError(f"parts must name one part for each of the {filters} filters, but has {len(parts)} entries.")
     names, codes = np.unique([str(part or UNASSIGNED) for part in parts], return_inverse=True)
     return names.tolist(), np.eye(len(names))[codes]
 
@@ -29,6 +27,5 @@ def describe_shares(names: list[str], shares: np.ndarray) -> str:
     """Return a line such as "head 55%, legs 30%, tail -10%", without the parts below 5%."""
     order = np.argsort(-np.abs(shares), kind="stable")
     return (
-        ", ".join(f"{names[part]} {shares[part]:.0%}" for part in order if abs(shares[part]) >= 0.05)
-        or "no clear part"
+        ", ".join(f"{names[part]} {shares[part]:.0%}" for part in order if abs(shares[part]) >= 0.05) or "no clear part"
     )

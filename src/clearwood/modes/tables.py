@@ -15,9 +15,7 @@ def part_errors(scores: pd.DataFrame) -> pd.DataFrame:
     layers = scores.query("layer not in ['', 'leaves']")
     blocks = []
     for kind in ("signed", "absolute"):
-        errors = layers.filter(regex=f"^{kind} error of ").rename(
-            columns=lambda name: name.partition(" error of ")[2]
-        )
+        errors = layers.filter(regex=f"^{kind} error of ").rename(columns=lambda name: name.partition(" error of ")[2])
         errors = errors.rename(
             columns=lambda name: f"{name} (part)" if name in (*KEYS, "error", "layer", "average") else name
         )
@@ -34,17 +32,15 @@ def accuracy_and_error(scores: pd.DataFrame) -> pd.DataFrame:
     """Return accuracy in per cent, beside the CNN's own, then the prediction error."""
     accuracy = _by_layer(scores.assign(accuracy=100 * scores["accuracy"]), "accuracy")
     accuracy.insert(len(KEYS), "CNN", 100 * _by_layer(scores, "cnn_accuracy")["2nd"])
-    table = pd.concat(
-        {"accuracy": accuracy, "error": _by_layer(scores, "error")}, names=["metric"]
-    ).reset_index(level=0)
+    table = pd.concat({"accuracy": accuracy, "error": _by_layer(scores, "error")}, names=["metric"]).reset_index(
+        level=0
+    )
     return table[[*KEYS, "metric", *accuracy.columns[len(KEYS) :]]]
 
 
 def fidelity(scores: pd.DataFrame) -> pd.DataFrame:
     """Return the metrics by number of modes, for the numbers that all of a data set's categories have."""
-    cuts = scores.query("layer == ''").assign(
-        part_error=scores.filter(regex="^absolute error of ").mean(axis=1)
-    )
+    cuts = scores.query("layer == ''").assign(part_error=scores.filter(regex="^absolute error of ").mean(axis=1))
     categories = cuts.groupby(KEYS)["category"].transform("nunique")
     shared = cuts[cuts.groupby([*KEYS, "modes"])["category"].transform("size") == categories]
     return shared.groupby([*KEYS, "modes"])[[*FIDELITY, "part_error"]].mean().reset_index()

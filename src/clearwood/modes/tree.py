@@ -57,15 +57,11 @@ class ModeTree(BaseEstimator):
     def fit(self, x: Any, g: Any, y: Any, positive: Any) -> Self:
         """Learn from the scores `y` of all training images; `positive` marks those of the class."""
         if self.method not in METHODS or not (self.n_modes is None or self.n_modes >= 1):
-            raise InputError(
-                f"method must be one of {METHODS}, and n_modes at least 1 or None; got {self!r}."
-            )
+            raise InputError(f"method must be one of {METHODS}, and n_modes at least 1 or None; got {self!r}.")
         x, g, y = _checked(x, g, y)
         positive = np.asarray(positive)
         if positive.shape != y.shape or not np.isin(positive, (0, 1)).all() or not positive.any():
-            raise InputError(
-                "positive must hold one boolean per image, and at least one of them must be true."
-            )
+            raise InputError("positive must hold one boolean per image, and at least one of them must be true.")
         positive = positive.astype(bool)
         if not any((x[row] * g[row]).any() for row in np.flatnonzero(positive)):
             raise InputError(
@@ -89,9 +85,7 @@ class ModeTree(BaseEstimator):
     def route(self, x: Any, g: Any) -> np.ndarray:
         """Return each image's position in `top_`."""
         check_is_fitted(self)
-        return self.modes_.take(self.top_).route(
-            self.signatures(*_checked(x, g, filters=self.n_features_in_)[:2])
-        )
+        return self.modes_.take(self.top_).route(self.signatures(*_checked(x, g, filters=self.n_features_in_)[:2]))
 
     def predict(self, x: Any, g: Any) -> np.ndarray:
         """Return the network's score as each image's top mode tells it."""
@@ -147,9 +141,7 @@ class ModeTree(BaseEstimator):
         check_is_fitted(self)
         x, g, _ = _checked(x, g, filters=self.n_features_in_)
         if len(x) != self.hierarchy_.leaves:
-            raise InputError(
-                f"describe needs the {self.hierarchy_.leaves} training positives, not {len(x)} images."
-            )
+            raise InputError(f"describe needs the {self.hierarchy_.leaves} training positives, not {len(x)} images.")
         names, membership = part_matrix(parts, self.n_features_in_)
         nodes = self.top_ if nodes is None else np.asarray(nodes)
         scaled = x * lengths(g)[:, None]
@@ -175,9 +167,7 @@ class ModeTree(BaseEstimator):
             "offset": self.offset_,
             "log_e": self.log_e_,
         } | shape
-        store.save(
-            path, "a tree", header, extras | self.modes_._asdict() | {"merges": self.hierarchy_.merges}
-        )
+        store.save(path, "a tree", header, extras | self.modes_._asdict() | {"merges": self.hierarchy_.merges})
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -208,24 +198,14 @@ class ModeTree(BaseEstimator):
                     waiting.append((step + 1, self.hierarchy_.children(node), images[chosen == node]))
 
 
-def _checked(
-    x: Any, g: Any, y: Any = None, filters: int | None = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _checked(x: Any, g: Any, y: Any = None, filters: int | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     x, g = np.asarray(x, float), np.asarray(g, float)
     y = np.zeros(x.shape[:1]) if y is None else np.asarray(y, float)
-    if (
-        x.ndim != 2
-        or not x.size
-        or g.shape != x.shape
-        or y.shape != x.shape[:1]
-        or filters not in (None, x.shape[1])
-    ):
+    if x.ndim != 2 or not x.size or g.shape != x.shape or y.shape != x.shape[:1] or filters not in (None, x.shape[1]):
         raise InputError(
             f"x and g must both be (images, {filters or 'filters'}), and y (images,); got {x.shape}, {g.shape} and {y.shape}."
         )
     for name, values in {"x": x, "g": g, "y": y}.items():
         if not (finite := np.isfinite(values)).all():
-            raise InputError(
-                f"{name} is NaN or infinite for image {np.argwhere(~finite)[0, 0]}. Drop or correct it."
-            )
+            raise InputError(f"{name} is NaN or infinite for image {np.argwhere(~finite)[0, 0]}. Drop or correct it.")
     return x, g, y

@@ -26,10 +26,7 @@ def shares_of(row: pd.Series) -> pd.Series:
 def strip(pictures: Any) -> np.ndarray:
     """Set pictures side by side, with white between them."""
     return np.hstack(
-        [
-            np.pad(picture, ((0, 0), (0, len(picture) // 30), (0, 0)), constant_values=255)
-            for picture in pictures
-        ]
+        [np.pad(picture, ((0, 0), (0, len(picture) // 30), (0, 0)), constant_values=255) for picture in pictures]
     )
 
 
@@ -42,17 +39,9 @@ def tree(study: Study, pixels: ArrayRows) -> Figure:
 
     def draw(node: int, x: float, y: float, parent: tuple[float, float], label: str) -> None:
         axes.plot([parent[0], parent[0], x, x], [parent[1], y + 0.6, y + 0.6, y], color=GREY, zorder=0)
-        axes.imshow(
-            pixels[study.rows[study.typical(node, 1)]][0], extent=(x - 0.45, x + 0.45, y - 0.45, y + 0.45)
-        )
+        axes.imshow(pixels[study.rows[study.typical(node, 1)]][0], extent=(x - 0.45, x + 0.45, y - 0.45, y + 0.45))
         axes.text(
-            x,
-            y - 0.5,
-            f"{label}{shape.sizes[node]} images",
-            ha="center",
-            va="top",
-            size=7,
-            backgroundcolor="white",
+            x, y - 0.5, f"{label}{shape.sizes[node]} images", ha="center", va="top", size=7, backgroundcolor="white"
         )
 
     for place, node in enumerate(top):
@@ -84,22 +73,15 @@ def modes(study: Study, pixels: ArrayRows) -> Figure:
 @styled
 def parts(study: Study, pixels: ArrayRows) -> Figure:
     """Draw, for each part, what its ten weightiest filters fire on most. No image is used twice in a row."""
-    dumped, members = (
-        study.dumped,
-        {name: marks for name, marks in study.parts.members.items() if marks.any()},
-    )
+    dumped, members = (study.dumped, {name: marks for name, marks in study.parts.members.items() if marks.any()})
     figure = Figure((WIDTH, 0.1 + 0.95 * max(len(members), 1)))
     weight = np.abs(dumped.contribution).mean(axis=0)
     for place, (name, marks) in enumerate(members.items()):
         patches, used = [], np.zeros(len(study.rows), bool)
         for f in np.flatnonzero(marks)[np.argsort(-weight[marks])[:10]]:
             used[image := np.where(used, -np.inf, dumped.peak_value[:, f]).argmax()] = True
-            patches.append(
-                _patch(pixels[study.rows[[image]]][0], dumped.peak_x[image, f], dumped.peak_y[image, f])
-            )
-        _show(
-            figure.add_subplot(len(members), 1, place + 1), strip(patches), f"{name}: {marks.sum()} filters"
-        )
+            patches.append(_patch(pixels[study.rows[[image]]][0], dumped.peak_x[image, f], dumped.peak_y[image, f]))
+        _show(figure.add_subplot(len(members), 1, place + 1), strip(patches), f"{name}: {marks.sum()} filters")
     return figure
 
 
@@ -125,23 +107,17 @@ def fidelity(scores: pd.DataFrame) -> Figure:
 
 
 @styled
-def explanation(
-    study: Study, image: int, row: pd.Series, crop: np.ndarray, maps: np.ndarray, centres: Any
-) -> Figure:
+def explanation(study: Study, image: int, row: pd.Series, crop: np.ndarray, maps: np.ndarray, centres: Any) -> Figure:
     """Draw an image, its summed top maps, its parts' patches and their shares in its top mode."""
     figure = Figure((WIDTH, 2.2))
     photo, heat, patches, bars = figure.subplots(1, 4, width_ratios=[1, 1, 1, 1.1])
-    figure.suptitle(
-        f"{Path(row['image']).name[:70]}: score {row['score']:.1f}, mode {row['mode']}", x=0.01, ha="left"
-    )
+    figure.suptitle(f"{Path(row['image']).name[:70]}: score {row['score']:.1f}, mode {row['mode']}", x=0.01, ha="left")
     _show(photo, crop, "Image")
     _show(heat, crop, "Activation")
     step = centres[1] - centres[0]
     low, high = (len(crop) * edge for edge in (centres[0] - step / 2, centres[-1] + step / 2))
     total = maps.sum(axis=1, dtype=float).reshape(len(centres), -1)
-    heat.imshow(
-        total, cmap="inferno", alpha=0.7, extent=(low, high, high, low), interpolation="bicubic", vmin=0
-    )
+    heat.imshow(total, cmap="inferno", alpha=0.7, extent=(low, high, high, low), interpolation="bicubic", vmin=0)
     heat.set(xlim=(0, len(crop)), ylim=(len(crop), 0))
 
     shares, seen = shares_of(row), study.sightings(image)
@@ -169,10 +145,7 @@ def _show(axes: Axes, picture: np.ndarray, title: str, **style: Any) -> None:
 def _bars(axes: Axes, shares: pd.Series) -> None:
     shares = shares[shares.abs().rank(ascending=False, method="first") <= MOST_PARTS]
     axes.barh(
-        range(len(shares)),
-        shares,
-        color=np.where(shares < 0, COLOURS[5], COLOURS[0]),
-        tick_label=list(shares.index),
+        range(len(shares)), shares, color=np.where(shares < 0, COLOURS[5], COLOURS[0]), tick_label=list(shares.index)
     )
     axes.set(xlim=(min(0, shares.min()), 1), ylim=(len(shares) - 0.5, -0.5))
     axes.xaxis.set_major_formatter(PercentFormatter(1))

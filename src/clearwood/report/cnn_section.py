@@ -26,10 +26,7 @@ def cnn_section(
     folder: Path,
 ) -> dict[str, Any]:
     """Write the figures into `folder`, and return the section's summary and blocks."""
-    top, modes = (
-        scores.query("method == 'exact' and images == 'test' and layer == '2nd'").iloc[0],
-        study.describe(),
-    )
+    top, modes = (scores.query("method == 'exact' and images == 'test' and layer == '2nd'").iloc[0], study.describe())
     summary = (
         f"The network is right on {top['cnn_accuracy']:.1%} of the test images. Its decisions fall into {len(modes)} "
         f"mode{'s' * (len(modes) > 1)}, whose contributions overlap the true ones by {top['true_fitness']:.0%}. "
@@ -43,25 +40,17 @@ def cnn_section(
             "nodes": _branches(study, pixels, study.tree.top_[:16], "Mode ", TREE_DEPTH),
         },
         figure_block(
-            cnn_figures.tree(study, pixels),
-            folder,
-            "tree",
-            "The top of the tree, with each mode's most typical image.",
+            cnn_figures.tree(study, pixels), folder, "tree", "The top of the tree, with each mode's most typical image."
         ),
         figure_block(
-            cnn_figures.modes(study, pixels),
-            folder,
-            "modes",
-            "Each top mode's typical images, and its parts' shares.",
+            cnn_figures.modes(study, pixels), folder, "modes", "Each top mode's typical images, and its parts' shares."
         ),
         {
             "kind": "picker",
             "caption": "Explain a test image",
             "choices": _choices(study, pixels, maps, centres, folder),
         },
-        figure_block(
-            cnn_figures.parts(study, pixels), folder, "parts", "What each part's weightiest filters fire on."
-        ),
+        figure_block(cnn_figures.parts(study, pixels), folder, "parts", "What each part's weightiest filters fire on."),
         figure_block(
             cnn_figures.fidelity(scores),
             folder,
@@ -80,25 +69,17 @@ def _branches(study: Study, pixels: ArrayRows, nodes: np.ndarray, prefix: str, d
             "name": f"{prefix}{row['mode']}",
             "text": f"{row['size']} images, {row['filters']} filters: {row['description']}",
             "source": data_uri(
-                Image.fromarray(cnn_figures.strip(pixels[study.rows[study.typical(row["node"], 6)]])).reduce(
-                    2
-                )
+                Image.fromarray(cnn_figures.strip(pixels[study.rows[study.typical(row["node"], 6)]])).reduce(2)
             ),
             "nodes": _branches(
-                study,
-                pixels,
-                study.tree.hierarchy_.children(row["node"]),
-                f"{prefix}{row['mode']}.",
-                depth - 1,
+                study, pixels, study.tree.hierarchy_.children(row["node"]), f"{prefix}{row['mode']}.", depth - 1
             ),
         }
         for _, row in study.describe(nodes).iterrows()
     ]
 
 
-def _choices(
-    study: Study, pixels: ArrayRows, maps: ArrayRows, centres: list[float], folder: Path
-) -> list[Block]:
+def _choices(study: Study, pixels: ArrayRows, maps: ArrayRows, centres: list[float], folder: Path) -> list[Block]:
     """Explain the first test images of each mode in turn, and the one with the lowest score."""
     paths = study.paths().query("images == 'test'")
     first = paths.query("step == 1")
@@ -116,15 +97,10 @@ def _choices(
                 "Where the filters fire, and what each part adds in the image's top mode.",
             ),
             table_block(
-                steps,
-                "Its path from coarse to fine. Unusual is the share of a node's own images that fit it better.",
+                steps, "Its path from coarse to fine. Unusual is the share of a node's own images that fit it better."
             ),
         ]
         choices.append(
-            {
-                "name": first.loc[image, "image"],
-                "source": data_uri(Image.fromarray(crop).reduce(2)),
-                "blocks": blocks,
-            }
+            {"name": first.loc[image, "image"], "source": data_uri(Image.fromarray(crop).reduce(2)), "blocks": blocks}
         )
     return choices

@@ -58,13 +58,7 @@ def figure_block(figure: Figure, folder: Path, name: str, caption: str) -> Block
 def table_block(table: pd.DataFrame, caption: str) -> Block:
     rows = [[_cell(cell) for cell in row] for row in table.itertuples(index=False)]
     numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
-    return {
-        "kind": "table",
-        "caption": caption,
-        "columns": list(table.columns),
-        "numeric": numeric,
-        "rows": rows,
-    }
+    return {"kind": "table", "caption": caption, "columns": list(table.columns), "numeric": numeric, "rows": rows}
 
 
 def data_uri(picture: Image.Image) -> str:

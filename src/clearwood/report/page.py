@@ -7,7 +7,5 @@ import jinja2
 
 def render(sections: list[dict[str, Any]]) -> str:
     loader = jinja2.PackageLoader("clearwood.report", ".")
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     return environment.get_template("page.html").render(sections=sections)

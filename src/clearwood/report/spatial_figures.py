@@ -27,10 +27,7 @@ def station_map(stations: Stations) -> Figure:
         ("training", "o", rows[~stations.test[rows]]),
         ("test", "X", rows[stations.test[rows]]),
     ):
-        style = _dots(len(rows), 2 if label == "test" else 1) | {
-            "vmin": stations.y.min(),
-            "vmax": stations.y.max(),
-        }
+        style = _dots(len(rows), 2 if label == "test" else 1) | {"vmin": stations.y.min(), "vmax": stations.y.max()}
         dots = axes.scatter(x[chosen], y[chosen], c=stations.y.iloc[chosen], marker=marker, **style)
         axes.scatter([], [], color="black", marker=marker, label=label)
     axes.set(xlabel=stations.label(stations.coords[0]), ylabel=stations.label(stations.coords[1]))
@@ -43,20 +40,11 @@ def station_map(stations: Stations) -> Figure:
 @styled
 def importance(tables: list[pd.DataFrame]) -> Figure:
     scaled = pd.DataFrame(
-        {
-            name: table.set_index("predictor")["importance"]
-            for name, table in zip(FORESTS, tables, strict=True)
-        }
+        {name: table.set_index("predictor")["importance"] for name, table in zip(FORESTS, tables, strict=True)}
     )
-    scaled = (
-        (scaled / scaled.max().where(scaled.max() > 0, 1))
-        .sort_values(list(FORESTS), ascending=False)
-        .head(20)
-    )
+    scaled = (scaled / scaled.max().where(scaled.max() > 0, 1)).sort_values(list(FORESTS), ascending=False).head(20)
     figure = Figure((WIDTH, 1 + 0.22 * len(scaled)))
-    _paired_bars(
-        axes := figure.subplots(), scaled, "Rise in held-out squared error when shuffled (largest = 1)"
-    )
+    _paired_bars(axes := figure.subplots(), scaled, "Rise in held-out squared error when shuffled (largest = 1)")
     axes.legend(loc="lower right")
     return figure
 
@@ -110,18 +98,9 @@ def variogram(table: pd.DataFrame, stations: Stations) -> Figure:
     axes = figure.subplots()
     axes.plot(table["distance"], table["semivariance"], "o", label="residuals of RF-GLS")
     axes.plot(table["distance"], table["fitted"], label="maximum-likelihood fit")
-    length = (
-        "km"
-        if stations.geographic
-        else stations.units.get(stations.coords[0], f"units of {stations.coords[0]}")
-    )
+    length = "km" if stations.geographic else stations.units.get(stations.coords[0], f"units of {stations.coords[0]}")
     unit = stations.units.get(str(stations.y.name), f"units of {stations.y.name}")
-    axes.set(
-        xlabel=f"Distance ({length})",
-        ylabel=f"Semivariance\n({unit}, squared)",
-        xlim=(0, None),
-        ylim=(0, None),
-    )
+    axes.set(xlabel=f"Distance ({length})", ylabel=f"Semivariance\n({unit}, squared)", xlim=(0, None), ylim=(0, None))
     axes.legend(loc="lower right")
     return figure
 
@@ -139,20 +118,13 @@ def rule_maps(rules: RuleSet, stations: Stations) -> Figure:
         adds = rules.weights.effects[place, 0]
         for holds, colour in ((False, "#DDDDDD"), (True, COLOURS[5 if adds < 0 else 0])):
             axes.scatter(
-                x[fired[:, place] == holds],
-                y[fired[:, place] == holds],
-                color=colour,
-                **_dots(20 * len(rows)),
+                x[fired[:, place] == holds], y[fired[:, place] == holds], color=colour, **_dots(20 * len(rows))
             )
         condition = "\nand ".join(textwrap.fill(atom, 28) for atom in rule.condition.split(" & "))
-        effect = f"{'lower' if adds < 0 else 'higher'} by {number(abs(adds))} {stations.units.get(str(stations.y.name), '')}"
-        words.text(
-            0,
-            0.5,
-            f"{rule.rule}. Where {condition}\n({rule.freq:.0%} of rows):\n{effect}",
-            va="center",
-            size=8,
+        effect = (
+            f"{'lower' if adds < 0 else 'higher'} by {number(abs(adds))} {stations.units.get(str(stations.y.name), '')}"
         )
+        words.text(0, 0.5, f"{rule.rule}. Where {condition}\n({rule.freq:.0%} of rows):\n{effect}", va="center", size=8)
         axes.axis("off")
         words.axis("off")
     return figure
@@ -165,10 +137,7 @@ def validation(table: pd.DataFrame, stations: Stations) -> Figure:
         table.pivot_table(name, "model", "scheme", sort=False, dropna=False) for name in ("rmse", "rmse_sd")
     )
     _paired_bars(
-        axes := figure.subplots(),
-        rmse,
-        f"Cross-validated RMSE of {stations.label(str(stations.y.name))}",
-        spread,
+        axes := figure.subplots(), rmse, f"Cross-validated RMSE of {stations.label(str(stations.y.name))}", spread
     )
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
     return figure
@@ -184,9 +153,7 @@ def comparison(table: pd.DataFrame, stations: Stations) -> Figure:
     }
     for axes, (measure, label) in zip(figure.subplots(1, 3, sharey=True), labels.items(), strict=True):
         _paired_bars(
-            axes,
-            first.pivot_table(measure, "method", "forest", sort=False, dropna=False),
-            textwrap.fill(label, 30),
+            axes, first.pivot_table(measure, "method", "forest", sort=False, dropna=False), textwrap.fill(label, 30)
         )
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
     return figure

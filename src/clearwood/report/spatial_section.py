@@ -40,7 +40,9 @@ def spatial_section(title: str, results: Results, folder: Path) -> dict[str, Any
     )
     if len(rules.conditions):
         summary += f" The first of its {len(rules.conditions)} rules is {rules.table()['condition'][0]}."
-    start = f"The short list of rules, each with where it holds. Effects add to a base of {number(rules.weights.base[0])}."
+    start = (
+        f"The short list of rules, each with where it holds. Effects add to a base of {number(rules.weights.base[0])}."
+    )
     blocks = [
         figure_block(draw.station_map(stations), folder, "stations", "The stations."),
         figure_block(draw.rule_maps(rules, stations), folder, "rules", start),

@@ -37,9 +37,4 @@ class Candidates:
     @classmethod
     def load(cls, path: Path) -> Self:
         header, arrays = store.load(path, "candidate rules")
-        return cls(
-            Columns(**header["columns"]),
-            Conditions.from_stored(header, arrays),
-            arrays["matrix"],
-            arrays["y"],
-        )
+        return cls(Columns(**header["columns"]), Conditions.from_stored(header, arrays), arrays["matrix"], arrays["y"])

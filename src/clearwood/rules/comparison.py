@@ -10,9 +10,7 @@ from clearwood.rules.stability import stability
 KEYS = ["n_quantiles", "method", "forest"]
 
 
-def fold_result(
-    observed: np.ndarray, forest: np.ndarray, rules: np.ndarray, names: set[str]
-) -> dict[str, Any]:
+def fold_result(observed: np.ndarray, forest: np.ndarray, rules: np.ndarray, names: set[str]) -> dict[str, Any]:
     """Reduce one list's held-out predictions, and its forest's, to sums that can be pooled."""
     return {
         "rows": len(observed),

@@ -65,8 +65,7 @@ class Conditions:
         rows = [[position.setdefault(atom, len(position)) for atom in condition] for condition in conditions]
         width = max([1, *map(len, rows)])
         return cls(
-            list(position),
-            np.array([row + [NONE] * (width - len(row)) for row in rows], int).reshape(-1, width),
+            list(position), np.array([row + [NONE] * (width - len(row)) for row in rows], int).reshape(-1, width)
         )
 
     def __len__(self) -> int:
@@ -97,10 +96,7 @@ class Conditions:
     @classmethod
     def from_stored(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         return cls(
-            [
-                Atom(column, test, at, tuple(levels), missing)
-                for column, test, at, levels, missing in header["atoms"]
-            ],
+            [Atom(column, test, at, tuple(levels), missing) for column, test, at, levels, missing in header["atoms"]],
             arrays["ids"],
         )
 

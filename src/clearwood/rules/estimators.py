@@ -123,32 +123,22 @@ class _RuleSetEstimator(BaseEstimator):
         header, arrays = store.load(path, KIND)
         if (header["classes"] is not None) != issubclass(cls, ClassifierMixin):
             raise InputError(f"{path} is not a {cls.__name__}. Load it with the other rule set class.")
-        names = header["columns"][
-            "names"
-        ]  # The workflow stores bare rule sets, with no estimator's parameters.
-        estimator = restore_inputs(
-            cls, {"parameters": {}, "features": len(names), "feature_names": names} | header
-        )
+        names = header["columns"]["names"]  # The workflow stores bare rule sets, with no estimator's parameters.
+        estimator = restore_inputs(cls, {"parameters": {}, "features": len(names), "feature_names": names} | header)
         estimator.ruleset_ = RuleSet.from_stored(header, arrays)
         estimator._expose()
         return estimator
 
-    def patterns(
-        self, X: Any, y: Any, min_support: float = 0.01, min_confidence: float = 0.5
-    ) -> pd.DataFrame:
+    def patterns(self, X: Any, y: Any, min_support: float = 0.01, min_confidence: float = 0.5) -> pd.DataFrame:
         """Return inTrees' frequent patterns: comparisons that many of the forest's rules share, with their outcome.
 
         The outcome of a numeric response is its "low", "middle" or "high" third. This needs no `fit`.
         """
         frame, y, target = clone(self)._training_data(X, y)
-        nodes, columns, matrix, _ = self._trees(
-            frame, y, target, tree_seeds(self.random_state, self.n_estimators)
-        )
+        nodes, columns, matrix, _ = self._trees(frame, y, target, tree_seeds(self.random_state, self.n_estimators))
         names = np.unique(y) if target.is_class else np.array(["low", "middle", "high"])
         if not target.is_class:
-            target = Target.classes(
-                np.searchsorted(np.quantile(y, [1 / 3, 2 / 3], method="closest_observation"), y)
-            )
+            target = Target.classes(np.searchsorted(np.quantile(y, [1 / 3, 2 / 3], method="closest_observation"), y))
         rules = extract(nodes, columns, np.isnan(matrix).any(axis=0), self.max_conditions)
         count, shares, _ = measure(cover(rules, matrix), target)
         found = frequent_patterns(
@@ -203,12 +193,7 @@ class _RuleSetEstimator(BaseEstimator):
         if nodes is None or smooths:
             cuts = Cuts.of(matrix, self.n_quantiles, columns.levels)
         nodes = nodes or shallow_trees(cuts, responses, self.max_conditions, seeds, self.n_jobs)
-        return (
-            nodes,
-            columns,
-            matrix,
-            smooth(cuts, matrix, responses, seeds, self.n_jobs) if smooths else None,
-        )
+        return (nodes, columns, matrix, smooth(cuts, matrix, responses, seeds, self.n_jobs) if smooths else None)
 
     def _fitted_forest(self, frame: pd.DataFrame, y: np.ndarray, columns: Columns) -> Any:
         forest = self.forest.estimator if isinstance(self.forest, FrozenEstimator) else self.forest
@@ -221,9 +206,7 @@ class _RuleSetEstimator(BaseEstimator):
             forest = clone(forest)
             if forest.get_params().get("random_state", 0) is None:
                 forest.set_params(random_state=self.random_state)
-            return (
-                forest.set_params(trend=None).fit(frame, y) if ours else forest.fit(columns.encode(frame), y)
-            )
+            return forest.set_params(trend=None).fit(frame, y) if ours else forest.fit(columns.encode(frame), y)
         theirs = list(getattr(forest, "feature_names_in_", columns.names))
         if forest.n_features_in_ != len(columns.names) or (
             theirs != columns.names and hasattr(self, "feature_names_in_")
@@ -232,9 +215,7 @@ class _RuleSetEstimator(BaseEstimator):
                 f"The forest was fitted on other columns than X has, {columns.names}. Give it the same table."
             )
         if not ours and any(columns.levels):
-            raise InputError(
-                "A fitted scikit-learn forest saw only numbers. Pass X encoded as it was for that forest."
-            )
+            raise InputError("A fitted scikit-learn forest saw only numbers. Pass X encoded as it was for that forest.")
         return forest
 
 

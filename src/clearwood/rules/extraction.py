@@ -7,9 +7,7 @@ from clearwood.trees.columns import Columns
 from clearwood.trees.nodes import NodeTable
 
 
-def extract(
-    nodes: NodeTable, columns: Columns, gaps: np.ndarray, max_depth: int, prefixes: bool = False
-) -> Conditions:
+def extract(nodes: NodeTable, columns: Columns, gaps: np.ndarray, max_depth: int, prefixes: bool = False) -> Conditions:
     """Return the path to each leaf, or to each node at `max_depth`, in inTrees' order and with its duplicates.
 
     Atoms are ordered by column. Level sets on one column are intersected, but bounds are not merged.
@@ -33,9 +31,7 @@ def extract(
         found.append(path[ends])
         owners.append(tree[ends])
     branches = np.concatenate(found)
-    branches = branches[
-        np.lexsort([*np.where(branches == NONE, NONE, branches % 2).T[::-1], np.concatenate(owners)])
-    ]
+    branches = branches[np.lexsort([*np.where(branches == NONE, NONE, branches % 2).T[::-1], np.concatenate(owners)])]
 
     atoms, ids = _atoms(nodes, columns, gaps, branches)
     column = np.array([*(atom.column for atom in atoms), len(columns.names)])[ids]
@@ -43,9 +39,7 @@ def extract(
     if not any(columns.levels):
         return conditions
     distinct, inverse = np.unique(conditions.ids, axis=0, return_inverse=True)
-    return Conditions.of(merge_bounds(condition, ["in"]) for condition in Conditions(atoms, distinct))[
-        inverse
-    ]
+    return Conditions.of(merge_bounds(condition, ["in"]) for condition in Conditions(atoms, distinct))[inverse]
 
 
 def by_frequency(conditions: Conditions) -> tuple[Conditions, np.ndarray]:
@@ -58,9 +52,7 @@ def by_frequency(conditions: Conditions) -> tuple[Conditions, np.ndarray]:
     return Conditions.of(ranked), np.array([totals[condition] for condition in ranked], int)
 
 
-def _atoms(
-    nodes: NodeTable, columns: Columns, gaps: np.ndarray, branches: np.ndarray
-) -> tuple[list[Atom], np.ndarray]:
+def _atoms(nodes: NodeTable, columns: Columns, gaps: np.ndarray, branches: np.ndarray) -> tuple[list[Atom], np.ndarray]:
     """Turn branches, numbered 2 * node for the left one and one more for the right, into atoms and their ids."""
     splits, place = np.unique(branches[branches != NONE] // 2, return_inverse=True)
     level_sets = [nodes.left_levels.get(node) for node in splits.tolist()]
@@ -94,9 +86,7 @@ def _sides(
     on_left, on_right = bool(gaps[column] and missing_left), bool(gaps[column] and not missing_left)
     if (levels := columns.levels[column]) is None:
         return Atom(column, "<=", threshold, (), on_left), Atom(column, ">", threshold, (), on_right)
-    left = {
-        code for code in range(len(levels)) if (code in left_levels if left_levels else code <= threshold)
-    }
+    left = {code for code in range(len(levels)) if (code in left_levels if left_levels else code <= threshold)}
     right = set(range(len(levels))) - left
     return Atom(column, "in", 0.0, tuple(sorted(left)), on_left), Atom(
         column, "in", 0.0, tuple(sorted(right)), on_right

@@ -54,9 +54,7 @@ def stel(
         if target.is_class:
             error = 1 - mean[np.arange(len(mean)), own_class]
         left = measure(remaining[None], target)
-        fair_share = (
-            left.count[0] / (max_rules - len(chosen) + 1) / (2 if target.is_class else 1) if max_rules else 0
-        )
+        fair_share = left.count[0] / (max_rules - len(chosen) + 1) / (2 if target.is_class else 1) if max_rules else 0
         error[count < max(min_freq * len(target), fair_share, 1 if target.is_class else 2)] = np.inf
         best = int(np.lexsort([lengths, -count, error])[0])
         if not error[best] < left.error[0]:
@@ -65,9 +63,7 @@ def stel(
         outputs.append(mean[best])
         remaining = remaining & ~covers[best]
     default = measure((remaining if remaining.any() else everyone)[None], target).mean[0]
-    return np.array(chosen, int), additive(
-        default, np.reshape(outputs, (-1, len(default))) - default, "first"
-    )
+    return np.array(chosen, int), additive(default, np.reshape(outputs, (-1, len(default))) - default, "first")
 
 
 def sirus(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
@@ -83,8 +79,7 @@ def sirus(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
     while len(chosen) < max_rules and (free := unexplained > 1e-6).any():
         chosen.append(rule := int(free.argmax()))
         basis.append(
-            (overlaps(covers, covers[rule]) - sum(axis * axis[rule] for axis in basis))
-            / np.sqrt(unexplained[rule])
+            (overlaps(covers, covers[rule]) - sum(axis * axis[rule] for axis in basis)) / np.sqrt(unexplained[rule])
         )
         unexplained = unexplained - basis[-1] ** 2
     share = sizes[chosen] / n
@@ -109,16 +104,12 @@ def rulefit(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
     for link in (sums - np.outer(sizes, target.values.mean(axis=0))).T if len(pool) else ():
         # The path stops at an absolute penalty, so the response is first freed of its unit.
         scaled = link * n / (np.abs(link).max() or 1)
-        with warnings.catch_warnings(
-            action="ignore", category=ConvergenceWarning
-        ):  # Rules are often collinear.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Rules are often collinear.
             alphas, _, path = lars_path_gram(
                 scaled, gram - np.outer(sizes, sizes) / n, n_samples=n, method="lasso", max_iter=6 * max_rules
             )
         last = np.flatnonzero((path != 0).sum(axis=0) <= max_rules)[-1]
-        entered = np.maximum(
-            entered, np.where(path[:, last] != 0, alphas[(path != 0).argmax(axis=1)], -np.inf)
-        )
+        entered = np.maximum(entered, np.where(path[:, last] != 0, alphas[(path != 0).argmax(axis=1)], -np.inf))
     chosen = pool[np.argsort(-entered, kind="stable")[: min(max_rules, np.isfinite(entered).sum())]]
     return chosen, fit_additive(unpack(covers[chosen], n), target)
 
@@ -140,12 +131,8 @@ def node_harvest(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
     while True:
         # The weights' sum is held at one by a stiff penalty, which makes this a non-negative least-squares problem.
         hessian = gram[np.ix_(kept, kept)] * (scaled[kept] @ scaled[kept].T + stiffness)
-        votes = _solve_non_negative(
-            hessian, sizes[kept] * ((scaled[kept] ** 2).sum(axis=1) + stiffness), 1e-6 * n
-        )
-        ranked = np.argsort(
-            -votes[:-1] * sizes[kept[:-1]] * (scaled[kept[:-1]] ** 2).sum(axis=1), kind="stable"
-        )
+        votes = _solve_non_negative(hessian, sizes[kept] * ((scaled[kept] ** 2).sum(axis=1) + stiffness), 1e-6 * n)
+        ranked = np.argsort(-votes[:-1] * sizes[kept[:-1]] * (scaled[kept[:-1]] ** 2).sum(axis=1), kind="stable")
         ranked = ranked[votes[ranked] > ROOT_VOTE]
         if len(ranked) <= max_rules:
             own = np.append(votes[ranked], max(votes[-1], ROOT_VOTE))
@@ -158,9 +145,7 @@ def _pool(covers: np.ndarray, target: Target) -> tuple[np.ndarray, np.ndarray, n
     """Return the first candidates that part the rows in distinct ways, their overlaps, and their response sums."""
     pool = distinct_splits(covers, len(target))[:MAX_CANDIDATES]
     count, mean, _ = measure(covers[pool], target)
-    gram = np.array([overlaps(covers[pool], one) for one in covers[pool]], float).reshape(
-        len(pool), len(pool)
-    )
+    gram = np.array([overlaps(covers[pool], one) for one in covers[pool]], float).reshape(len(pool), len(pool))
     return pool, gram, mean * count[:, None]
 
 

@@ -35,10 +35,7 @@ def frequent_patterns(
                 together[atoms, outcome] += count
     total = rules.total()
     patterns = (
-        Pattern(atoms, outcome, count / total, count / alone[atoms])
-        for (atoms, outcome), count in together.items()
+        Pattern(atoms, outcome, count / total, count / alone[atoms]) for (atoms, outcome), count in together.items()
     )
-    kept = (
-        found for found in patterns if found.support >= min_support and found.confidence >= min_confidence
-    )
+    kept = (found for found in patterns if found.support >= min_support and found.confidence >= min_confidence)
     return sorted(kept, key=lambda found: (-found.support, -found.confidence, len(found.condition)))

@@ -20,11 +20,7 @@ class Pruned(NamedTuple):
 
 
 def prune(
-    conditions: Conditions,
-    matrix: np.ndarray,
-    target: Target,
-    max_decay: float = 0.05,
-    decay: str = "relative",
+    conditions: Conditions, matrix: np.ndarray, target: Target, max_decay: float = 0.05, decay: str = "relative"
 ) -> Pruned:
     """Go through each rule's atoms from last to first, dropping those that cost at most `max_decay`.
 
@@ -44,10 +40,6 @@ def prune(
         shorter = ids[rules]
         shorter[:, place] = NONE
         found = measure(intersect(atoms, shorter), target)
-        error = (
-            (1 - found.mean[np.arange(len(rules)), own_class[rules]]).round(3)
-            if target.is_class
-            else found.error
-        )
+        error = (1 - found.mean[np.arange(len(rules)), own_class[rules]]).round(3) if target.is_class else found.error
         ids[rules[error - first[rules] <= allowed[rules]], place] = NONE
     return Pruned(Conditions(conditions.atoms, close_gaps(ids)), own_class)

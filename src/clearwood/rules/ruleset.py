@@ -33,13 +33,7 @@ class RuleSet:
 
     @classmethod
     def of(
-        cls,
-        columns: Columns,
-        conditions: Conditions,
-        weights: Weights,
-        matrix: np.ndarray,
-        target: Target,
-        seed: int,
+        cls, columns: Columns, conditions: Conditions, weights: Weights, matrix: np.ndarray, target: Target, seed: int
     ) -> Self:
         """Measure chosen rules and order them by importance. In an ordered list each is measured on the rows it takes."""
         conditions = tidy(conditions, matrix)
@@ -83,8 +77,7 @@ class RuleSet:
         names = ["adds"] if self.classes is None else [f"adds to {label}" for label in self.classes]
         wording = np.array(["base", *self.table()["condition"]], object)[rule]
         return pd.DataFrame(
-            {"row": frame.index[row], "rule": rule, "condition": wording}
-            | dict(zip(names, adds.T, strict=True))
+            {"row": frame.index[row], "rule": rule, "condition": wording} | dict(zip(names, adds.T, strict=True))
         )
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

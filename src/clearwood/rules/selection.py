@@ -23,12 +23,7 @@ class Forest(NamedTuple):
 
 
 def select(
-    covers: np.ndarray,
-    lengths: np.ndarray,
-    target: Target,
-    seed: int,
-    trees: int = 1_000,
-    threshold: float = 0.1,
+    covers: np.ndarray, lengths: np.ndarray, target: Target, seed: int, trees: int = 1_000, threshold: float = 0.1
 ) -> np.ndarray:
     """Return the rules whose share of the top importance exceeds `threshold`, most important first.
 
@@ -50,30 +45,18 @@ def importance(covers: np.ndarray, target: Target, seed: int) -> np.ndarray:
     rows = min(len(target), TREE_ROWS)
     tried = int(np.sqrt(len(covers))) if target.is_class else len(covers) // 3
     return _importance(
-        covers,
-        target,
-        np.ones(len(covers)),
-        Forest(500, rows, True, max(1, tried), rows, target.is_class),
-        seed,
+        covers, target, np.ones(len(covers)), Forest(500, rows, True, max(1, tried), rows, target.is_class), seed
     )
 
 
-def _importance(
-    covers: np.ndarray, target: Target, penalty: np.ndarray, forest: Forest, seed: int
-) -> np.ndarray:
-    y = (
-        target.values
-        if target.is_class
-        else (target.values - target.values.mean()) / (target.values.std() or 1)
-    )
+def _importance(covers: np.ndarray, target: Target, penalty: np.ndarray, forest: Forest, seed: int) -> np.ndarray:
+    y = target.values if target.is_class else (target.values - target.values.mean()) / (target.values.std() or 1)
     if len(y) <= POOL_ROWS:
         member = np.ascontiguousarray(unpack(covers, len(y)))
     else:
         pool = np.random.default_rng(seed).choice(len(y), POOL_ROWS, replace=False)
         member, y = covers.view(np.uint8).T[pool // 8] >> (pool[:, None] % 8).astype(np.uint8) & 1, y[pool]
-    total = _grow(
-        np.ascontiguousarray(member), y.astype(np.float32), penalty.astype(np.float32), forest, seed
-    )
+    total = _grow(np.ascontiguousarray(member), y.astype(np.float32), penalty.astype(np.float32), forest, seed)
     return total / (total.max() or 1)
 
 
@@ -109,12 +92,7 @@ def _grow(member: np.ndarray, y: np.ndarray, penalty: np.ndarray, forest: Forest
                 if not member[rows[place], rule]:
                     rows[place], rows[middle] = rows[middle], rows[place]
                     middle += 1
-            bounds[made, 0], bounds[made, 1], bounds[made + 1, 0], bounds[made + 1, 1] = (
-                start,
-                middle,
-                middle,
-                stop,
-            )
+            bounds[made, 0], bounds[made, 1], bounds[made + 1, 0], bounds[made + 1, 1] = (start, middle, middle, stop)
             made += 2
     return total
 
@@ -153,11 +131,7 @@ def _gains(
     # For classes RRF penalises the children's whole score, which is far harsher than penalising the gain.
     exposed = parent if is_class else np.float32(0)
     for rule in range(len(gain)):
-        gain[rule] = (
-            penalty[rule] * (gain[rule] + exposed) - exposed
-            if 0 < count[rule] < size
-            else np.float32(-np.inf)
-        )
+        gain[rule] = penalty[rule] * (gain[rule] + exposed) - exposed if 0 < count[rule] < size else np.float32(-np.inf)
     return not pure
 
 

@@ -16,9 +16,7 @@ SMOOTHING = 0.75
 SMOOTHING_TREES = 100
 
 
-def shallow_trees(
-    cuts: Cuts, responses: np.ndarray, depth: int, seeds: np.ndarray, n_jobs: int | None
-) -> NodeTable:
+def shallow_trees(cuts: Cuts, responses: np.ndarray, depth: int, seeds: np.ndarray, n_jobs: int | None) -> NodeTable:
     """Grow trees that try a third of the columns; each fits one column of `responses`, (rows, outputs)."""
     limits = Limits(max(1, len(cuts.codes) // 3), NODE_SIZE, depth)
     return grow_ordinary(
@@ -26,9 +24,7 @@ def shallow_trees(
     )
 
 
-def smooth(
-    cuts: Cuts, matrix: np.ndarray, y: np.ndarray, seeds: np.ndarray, n_jobs: int | None
-) -> np.ndarray:
+def smooth(cuts: Cuts, matrix: np.ndarray, y: np.ndarray, seeds: np.ndarray, n_jobs: int | None) -> np.ndarray:
     """Move `y`, (rows, 1), most of the way to a full forest's fit, which takes much of its noise out."""
     fit = shallow_trees(cuts, y, len(y), seeds[:SMOOTHING_TREES], n_jobs).predict(matrix, n_jobs)[:, None]
     return SMOOTHING * (fit + y.mean()) + (1 - SMOOTHING) * y
@@ -38,9 +34,7 @@ def read_sklearn(forest: Any) -> NodeTable:
     """Read a fitted tree, random forest, extra trees or gradient boosting of scikit-learn."""
     if hasattr(forest, "_predictors"):
         if forest.is_categorical_ is not None:
-            raise InputError(
-                "Histogram boosting with categorical features cannot be read. Encode them as numbers."
-            )
+            raise InputError("Histogram boosting with categorical features cannot be read. Encode them as numbers.")
         trees = [_histogram_tree(tree.nodes) for step in forest._predictors for tree in step]
     else:
         members = np.ravel(np.array(getattr(forest, "estimators_", [forest]), object))
@@ -74,11 +68,4 @@ def _plain_tree(tree: Any) -> tuple[np.ndarray, ...]:
 
 def _histogram_tree(nodes: np.ndarray) -> tuple[np.ndarray, ...]:
     left, right = (np.where(nodes["is_leaf"], -1, nodes[side].astype(int)) for side in ("left", "right"))
-    return (
-        left,
-        right,
-        nodes["feature_idx"],
-        nodes["num_threshold"],
-        nodes["missing_go_to_left"],
-        nodes["value"],
-    )
+    return (left, right, nodes["feature_idx"], nodes["num_threshold"], nodes["missing_go_to_left"], nodes["value"])

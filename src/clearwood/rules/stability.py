@@ -25,15 +25,11 @@ def identities(conditions: Conditions, columns: Columns, frame: pd.DataFrame, n_
         quantiles = np.nanquantile(matrix[:, atom.column], np.arange(1, n_quantiles) / n_quantiles)
         return repr((atom.column, alone or atom.test, int(np.abs(quantiles - atom.threshold).argmin())))
 
-    return {
-        " & ".join(sorted(name(atom, len(condition) == 1) for atom in condition)) for condition in conditions
-    }
+    return {" & ".join(sorted(name(atom, len(condition) == 1) for atom in condition)) for condition in conditions}
 
 
 def stability(lists: Sequence[set[str]]) -> float:
     """Return the mean Dice overlap of every two lists."""
     return float(
-        np.mean(
-            [2 * len(a & b) / (len(a) + len(b)) if a or b else 1 for a, b in itertools.combinations(lists, 2)]
-        )
+        np.mean([2 * len(a & b) / (len(a) + len(b)) if a or b else 1 for a, b in itertools.combinations(lists, 2)])
     )

@@ -10,9 +10,7 @@ LEAST_DIGITS = 4
 
 def tidy(conditions: Conditions, matrix: np.ndarray) -> Conditions:
     """Merge each rule's bounds, and round its thresholds as far as leaves every row of `matrix` on its side."""
-    return Conditions.of(
-        tuple(_rounded(atom, matrix[:, atom.column]) for atom in canonical(one)) for one in conditions
-    )
+    return Conditions.of(tuple(_rounded(atom, matrix[:, atom.column]) for atom in canonical(one)) for one in conditions)
 
 
 def describe(condition: Condition, columns: Columns) -> str:

@@ -13,7 +13,7 @@ from clearwood.parallel import spans, thread_map
 from clearwood.spatial.series import MAX_STEPS, autocorrelation
 
 MODELS = ("exponential", "spherical", "matern", "gaussian", "ar")
-BLOCK = 1_024
+BLOCK = 512
 LANES = 32
 
 
@@ -43,9 +43,7 @@ class Covariance:
     def __post_init__(self) -> None:
         if self.model not in MODELS or not (self.range > 0 and self.nugget >= 0 and self.smoothness > 0):
             raise InputError(f"{self} needs a model among {MODELS}, a positive range and no negative nugget.")
-        if self.model == "ar" and not (
-            self.lags and np.abs(np.roots([1, *np.negative(self.lags)])).max() < 1
-        ):
+        if self.model == "ar" and not (self.lags and np.abs(np.roots([1, *np.negative(self.lags)])).max() < 1):
             raise InputError(f"The lags {self.lags} are not those of a stationary autoregression.")
 
     @classmethod
@@ -70,9 +68,7 @@ class Covariance:
 class Neighbourhoods:
     """Targets with their neighbouring sites. `keep` stores the distances, for solving many times."""
 
-    def __init__(
-        self, sites: np.ndarray, targets: np.ndarray, neighbours: np.ndarray, keep: bool = False
-    ) -> None:
+    def __init__(self, sites: np.ndarray, targets: np.ndarray, neighbours: np.ndarray, keep: bool = False) -> None:
         self.sites, self.targets, self.neighbours = sites, targets, neighbours
         self._kept: dict[int, np.ndarray] | None = {} if keep else None
 
@@ -159,9 +155,7 @@ def _solve(
             for b in range(a + 1):
                 if b < a:
                     for lane in range(LANES):
-                        entry[lane] = (
-                            correlations[group, a * (a - 1) // 2 + b, lane] * real[a, lane] * real[b, lane]
-                        )
+                        entry[lane] = correlations[group, a * (a - 1) // 2 + b, lane] * real[a, lane] * real[b, lane]
                 else:
                     entry[:] = 1 + nugget
                 for k in range(b):

@@ -13,15 +13,7 @@ from clearwood.spatial.geofiles import check_crs, is_geographic, read_points
 from clearwood.spatial.stations import LEAST_ROWS, Stations, drop_identifiers
 
 CROATIA_COLUMNS = ["lon", "lat", "HRdem", "HRdsea", "HRtwi", "ctd", "INSOL", "MODIS.LST", "TEMP"]
-CROATIA_UNITS = {
-    "lon": "m",
-    "lat": "m",
-    "HRdem": "m",
-    "HRdsea": "km",
-    "INSOL": "J",
-    "MODIS.LST": "°C",
-    "TEMP": "°C",
-}
+CROATIA_UNITS = {"lon": "m", "lat": "m", "HRdem": "m", "HRdsea": "km", "INSOL": "J", "MODIS.LST": "°C", "TEMP": "°C"}
 BALTIMORE_UNITS = {
     "PRICE": "$1,000",
     "X": "grid units",
@@ -83,12 +75,8 @@ def user_table(
 ) -> Stations:
     """Read a user's stations. Without `predictors`, every other column is one."""
     if response in (*(predictors or ()), *categories):
-        raise InputError(
-            f"{response!r} is the response of {path}, so it cannot be a predictor. Take it off that list."
-        )
-    table, own_crs = read_points(
-        path, coords, numbers=[response], texts=categories, others=predictors, decimal=decimal
-    )
+        raise InputError(f"{response!r} is the response of {path}, so it cannot be a predictor. Take it off that list.")
+    table, own_crs = read_points(path, coords, numbers=[response], texts=categories, others=predictors, decimal=decimal)
     check_crs(path, own_crs, crs)
     if crs := own_crs or crs:
         if geographic not in (None, is_geographic(crs)):

@@ -19,17 +19,13 @@ LEAST_NUGGET = 1e-4
 class Field:
     """Sites with their earlier neighbours. `model` is a name to estimate, a fixed covariance, or None for none."""
 
-    def __init__(
-        self, sites: np.ndarray, model: str | Covariance | None, lags: int, n_jobs: int | None
-    ) -> None:
+    def __init__(self, sites: np.ndarray, model: str | Covariance | None, lags: int, n_jobs: int | None) -> None:
         self.sites, self.model, self.lags, self.n_jobs = sites, model, lags, n_jobs
         if model is not None:
             # A shuffled order approximates a field better than a sorted one; a series has its own.
             in_time = sites.shape[1] == 1
             order = (
-                np.argsort(sites[:, 0], kind="stable")
-                if in_time
-                else np.random.default_rng(0).permutation(len(sites))
+                np.argsort(sites[:, 0], kind="stable") if in_time else np.random.default_rng(0).permutation(len(sites))
             )
             self.neighbours = nearest_earlier(sites, order, max(NEIGHBOURS, lags), n_jobs)
             self._likelihood = Likelihood(sites, self.neighbours, n_jobs)

@@ -45,9 +45,7 @@ def fit_layers(
     if trends:
         trend = min((unfitted.fit(matrix, y, whitener) for unfitted in trends), key=lambda fit: fit[1])[0]
     if auto:
-        bare, detrended = (
-            np.nansum(_pilot_errors(grower, left) ** 2) for left in (y, y - trend.predict(matrix))
-        )
+        bare, detrended = (np.nansum(_pilot_errors(grower, left) ** 2) for left in (y, y - trend.predict(matrix)))
         trend = NO_TREND if bare < NO_TREND_MARGIN * detrended else trend
 
     left = y - trend.predict(matrix)
@@ -55,17 +53,11 @@ def fit_layers(
     if auto:
         # Shrink the forest, by half at most, as far as it fails on the rows that its trees did not draw.
         fitted, guess = np.nan_to_num(grower.judge(nodes, seeds))
-        weight = float(
-            np.clip(0.5 + 0.5 * (guess @ grower.whiten(left)) / max(guess @ guess, 1e-300), 0.5, 1)
-        )
+        weight = float(np.clip(0.5 + 0.5 * (guess @ grower.whiten(left)) / max(guess @ guess, 1e-300), 0.5, 1))
     residuals = left - weight * (fitted if auto else nodes.predict(matrix, grower.n_jobs))
     own = field.estimate(residuals, np.ones(len(y)))
     return Layers(
-        trend,
-        covariance,
-        replace(nodes, value=weight * nodes.value),
-        weight,
-        own and Kriging.of(field, residuals, own),
+        trend, covariance, replace(nodes, value=weight * nodes.value), weight, own and Kriging.of(field, residuals, own)
     )
 
 
@@ -77,9 +69,7 @@ def fit_kriging(field: Field, matrix: np.ndarray, y: np.ndarray, trend: Trend) -
     return trend, Kriging.of(field, y - trend.predict(matrix), covariance)
 
 
-def held_out_errors(
-    layers: Layers, grower: Grower, field: Field, y: np.ndarray, trends: list[Trend]
-) -> np.ndarray:
+def held_out_errors(layers: Layers, grower: Grower, field: Field, y: np.ndarray, trends: list[Trend]) -> np.ndarray:
     """Return the sorted sizes of cross-validated errors: of the mean alone, and with kriging per unit of spread.
 
     Out-of-bag errors would be too small: an undrawn row still shapes a GLS tree, as its neighbours' neighbour.
@@ -100,9 +90,7 @@ def held_out_errors(
         left = y - trend.predict(grower.matrix)
         small = replace(grower.on(kept), whitener=whitener if layers.covariance else None, n_jobs=n_jobs)
         nodes = small.grow(left[kept], 2 * half * number + np.arange(2 * half))
-        halves = (
-            replace(nodes, roots=roots).predict(grower.matrix, n_jobs) for roots in np.split(nodes.roots, 2)
-        )
+        halves = (replace(nodes, roots=roots).predict(grower.matrix, n_jobs) for roots in np.split(nodes.roots, 2))
         residuals = left[:, None] - layers.weight * np.column_stack(list(halves))
         if not layers.kriging:
             return np.array([residuals[held]] * 2)

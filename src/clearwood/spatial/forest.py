@@ -122,13 +122,7 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         self.n_dropped_ = len(np.asarray(y)) - len(response)
         columns = Columns.of(frame, response)
         matrix = columns.encode(frame)
-        coords = (
-            []
-            if self.coords is None
-            else [self.coords]
-            if isinstance(self.coords, str | int)
-            else self.coords
-        )
+        coords = [] if self.coords is None else [self.coords] if isinstance(self.coords, str | int) else self.coords
         series = getattr(self.covariance, "model", self.covariance) == "ar"
         places = Places.of(coords, columns, matrix, self.geographic, series)
         sites = places.unwrap(matrix)
@@ -141,18 +135,11 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         grower = self._grower(matrix, columns, places)
         trends = [Trend.unfitted(kind, matrix, columns, grower.predictors) for kind in TRENDS[self.trend]]
         layers = fit_layers(
-            grower,
-            field,
-            target,
-            trends,
-            self.trend == "auto",
-            tree_seeds(self.random_state, self.n_estimators),
+            grower, field, target, trends, self.trend == "auto", tree_seeds(self.random_state, self.n_estimators)
         )
         errors = held_out_errors(layers, grower, field, target, trends)
         ranges = np.array([np.fmin.reduce(matrix), np.fmax.reduce(matrix)])
-        self.model_ = Model(
-            columns, places, centre, scale, layers.trend, layers.nodes, layers.kriging, errors, ranges
-        )
+        self.model_ = Model(columns, places, centre, scale, layers.trend, layers.nodes, layers.kriging, errors, ranges)
         self.covariance_, self.trend_ = layers.covariance, layers.trend.kind
         if layers.covariance and isinstance(self.covariance, str):
             self.covariance_ = replace(layers.covariance, variance=layers.covariance.variance * scale**2)
@@ -217,16 +204,12 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         if not isinstance(self.covariance, Covariance):
             check_choice("covariance", self.covariance, (*MODELS, None))
         wanted = self.max_features
-        if not isinstance(wanted, Real) or not (
-            wanted >= 1 if isinstance(wanted, Integral) else 0 < wanted <= 1
-        ):
+        if not isinstance(wanted, Real) or not (wanted >= 1 if isinstance(wanted, Integral) else 0 < wanted <= 1):
             raise InputError(f"max_features is {wanted!r}. Give a number of columns, or a share from 0 to 1.")
 
     def _grower(self, matrix: np.ndarray, columns: Columns, places: Places) -> Grower:
         predictors = [
-            column
-            for column in range(len(columns.names))
-            if self.coords_as_predictors or column not in places.columns
+            column for column in range(len(columns.names)) if self.coords_as_predictors or column not in places.columns
         ]
         if not predictors:
             raise InputError("X holds only coordinates. Add a predictor, or switch coords_as_predictors on.")
@@ -236,9 +219,7 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
             else np.ceil(self.max_features * len(predictors) - 1e-9)
         )
         limits = Limits(int(min(tried, len(predictors))), int(self.node_size), len(matrix))
-        cuts = Cuts.of(
-            matrix[:, predictors], self.n_quantiles, [columns.levels[column] for column in predictors]
-        )
+        cuts = Cuts.of(matrix[:, predictors], self.n_quantiles, [columns.levels[column] for column in predictors])
         return Grower(matrix, predictors, cuts, limits, self.n_jobs)
 
 

@@ -55,15 +55,11 @@ def read_points(
     if not hasattr(layer, "crs") or len(coords) != 2:
         raise InputError(f"{path} needs a geometry, and `coords` two names for its x and y.")
     if (wrong := layer.geom_type != "Point").any():
-        raise InputError(
-            f"{path}, feature {wrong.idxmax()}, is not a single point. Convert the layer to points."
-        )
+        raise InputError(f"{path}, feature {wrong.idxmax()}, is not a single point. Convert the layer to points.")
     taken = {name.casefold() for name in [*coords, layer.geometry.name]}
     cells = pd.DataFrame(layer[[name for name in layer if name.casefold() not in taken]])
     cells[list(coords)] = layer.get_coordinates().to_numpy()
-    return pick_columns(
-        path, cells, numbers, texts, others, decimal=decimal
-    ), layer.crs and layer.crs.to_wkt()
+    return pick_columns(path, cells, numbers, texts, others, decimal=decimal), layer.crs and layer.crs.to_wkt()
 
 
 def _parse(crs: str) -> Any:
@@ -71,6 +67,4 @@ def _parse(crs: str) -> Any:
     try:
         return pyproj.CRS(crs)
     except pyproj.exceptions.CRSError as error:
-        raise InputError(
-            f"{crs!r} is no coordinate system. Write `crs` as a code, such as EPSG:28992."
-        ) from error
+        raise InputError(f"{crs!r} is no coordinate system. Write `crs` as a code, such as EPSG:28992.") from error

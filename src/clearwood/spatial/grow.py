@@ -16,28 +16,30 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csc_array
 
-from clearwood.jit import kernel, vector_kernel
+from clearwood.jit import kernel, prefetch, vector_kernel
 from clearwood.parallel import thread_map
-from clearwood.spatial.whitened import Sparse, add_column, clear_columns, dot, dot_column, solve_leaves, weigh
+from clearwood.spatial.whitened import (
+    Sparse,
+    absorb_column,
+    add_column,
+    clear_columns,
+    dot,
+    dot_column,
+    look_ahead,
+    solve_leaves,
+    weigh,
+)
 from clearwood.trees.assemble import Trees, assemble
 from clearwood.trees.cuts import Cuts
 from clearwood.trees.nodes import NodeTable
 from clearwood.trees.sampling import draw_features, new_stream
-from clearwood.trees.skeleton import (
-    DEPTH,
-    LEFT,
-    START,
-    STOP,
-    Cut,
-    Limits,
-    most_nodes,
-    no_cut,
-    split,
-    start_node,
-)
+from clearwood.trees.skeleton import DEPTH, LEFT, START, STOP, Cut, Limits, most_nodes, no_cut, split, start_node
 from clearwood.trees.sorting import sort_rows
 
-TIE = 1e-10
+TIE = 1e-13
+"""Gains within this share of the root's cost are tied, and the first of them wins."""
+MOST_SWEPT = 16_384
+PATCH = 128
 COLLINEAR = 1e-9
 
 
@@ -66,9 +68,7 @@ def grow_gls(
 
     def grow(seed: int) -> Trees:
         weights = counts(seed)
-        nodes, values = _grow(
-            cuts.codes, cuts.missing, y, weigh(operator, weights), weights > 0, limits, seed, exact
-        )
+        nodes, values = _grow(cuts.codes, cuts.missing, y, weigh(operator, weights), weights > 0, limits, seed, exact)
         return Trees(nodes, values, np.array([len(nodes)]))
 
     return assemble(thread_map(grow, seeds.tolist(), n_jobs, "Growing trees"), cuts)
@@ -98,7 +98,7 @@ def _grow(
 
     room = min(n, 16 + 3 * n // limits.node_size) if exact else 1
     basis, triangle, fitted = np.empty((n, room)), np.zeros((room, room)), np.empty(room)
-    width, made, cost = 1, 1, dot(residual, residual)
+    width, made, tie = 1, 1, TIE * dot(residual, residual)
     waiting = np.zeros(len(nodes), np.int64)
     first, last = 0, 1
     while first < last:
@@ -106,25 +106,24 @@ def _grow(
         node = waiting[first if exact else last - 1]
         first, last = first + exact, last - (not exact)
         rows = order[nodes[node, START] : nodes[node, STOP]]
+        swept = rows if exact or len(rows) <= MOST_SWEPT else _patches(rows)
         if node == 0 or not exact:
-            length, shift = _centre(state, rows, residual, basis)
-            values[node] += shift
-            triangle[0, 0], fitted[0] = length, 0.0
-            cost -= (shift * length) ** 2
+            triangle[0, 0], shift = _centre(state, swept, residual, basis)
+            fitted[0] = shift * triangle[0, 0]
 
         best = no_cut()
         for feature in draw_features(pool, limits.max_features, stream):
-            keys = sort_rows(rows, codes[feature], missing[feature], work)
-            best = _sweep(best, feature, keys, missing[feature], state, basis, width, TIE * max(cost, 0.0))
+            keys = sort_rows(swept, codes[feature], missing[feature], work)
+            best = _sweep(best, feature, keys, missing[feature], state, basis, width, tie)
         if best.feature < 0:
             continue
+        if len(swept) < len(rows):
+            best = _for_all_rows(best, rows, codes[best.feature], missing[best.feature])
+            triangle[0, 0], shift = _centre(state, rows, residual, basis)
         split(nodes, node, made, best, codes[best.feature], missing[best.feature], order, work[0])
         for child in (made, made + 1):
             values[child] = values[node]
-            if (
-                nodes[child, STOP] - nodes[child, START] > limits.node_size
-                and nodes[child, DEPTH] < limits.max_depth
-            ):
+            if nodes[child, STOP] - nodes[child, START] > limits.node_size and nodes[child, DEPTH] < limits.max_depth:
                 waiting[last] = child
                 last += 1
 
@@ -141,13 +140,13 @@ def _grow(
             width += 1
         else:
             step = share / length
-            common = step * state.moved[0] / triangle[0, 0]
+            common = step * state.moved[0] / triangle[0, 0] - shift
             values[made] += step - common
             values[made + 1] -= common
             for place, row in enumerate(rows):
+                look_ahead(system, rows, place, residual)
                 add_column(system, row, common - step * (place < len(left)), residual)
         clear_columns(system, left, state.image)
-        cost -= best.gain
         made += 2
 
     nodes, values = nodes[:made].copy(), values[:made].copy()
@@ -164,16 +163,38 @@ def _grow(
 
 
 @kernel
-def _centre(state: State, rows: np.ndarray, residual: np.ndarray, basis: np.ndarray) -> tuple[float, float]:
-    """Refit the node's own value, and make its indicator the first basis vector.
+def _patches(rows: np.ndarray) -> np.ndarray:
+    """Sample a huge node, in runs of rows that are neighbours in space. That is plenty to place one cut."""
+    count = MOST_SWEPT // PATCH
+    sample = np.empty(MOST_SWEPT, rows.dtype)
+    for place in range(MOST_SWEPT):
+        sample[place] = rows[place // PATCH * (len(rows) // count) + place % PATCH]
+    return sample
 
-    Returns the indicator's whitened length and the change in the value.
+
+@kernel
+def _for_all_rows(cut: Cut, rows: np.ndarray, codes: np.ndarray, missing: int) -> Cut:
+    """Close the gaps that a cut found on a sample leaves: between its codes, and about missing values."""
+    below = missing - 1 if cut.above == missing else cut.below
+    side = cut.missing_left
+    for row in rows:
+        side = max(side, 0) if codes[row] == missing else side
+    return Cut(cut.gain, cut.feature, below, below + 1, side)
+
+
+@kernel
+def _centre(state: State, rows: np.ndarray, residual: np.ndarray, basis: np.ndarray) -> tuple[float, float]:
+    """Set u as if the node's own value were refitted, and make its indicator the first basis vector.
+
+    Returns the indicator's whitened length, and the change in the value that is still to be made.
     """
     system, _, u, image, _ = state
-    for row in rows:
+    for place, row in enumerate(rows):
+        look_ahead(system, rows, place, image)
         add_column(system, row, 1.0, image)
     squared = total = 0.0
-    for row in rows:
+    for place, row in enumerate(rows):
+        look_ahead(system, rows, place, residual)
         u[row], basis[row, 0] = dot_column(system, row, residual), dot_column(system, row, image)
         total += u[row]
         squared += basis[row, 0]
@@ -181,7 +202,6 @@ def _centre(state: State, rows: np.ndarray, residual: np.ndarray, basis: np.ndar
     length = np.sqrt(max(squared, 1e-300))
     shift = total / length**2
     for row in rows:
-        add_column(system, row, -shift, residual)
         u[row] -= shift * basis[row, 0]
         basis[row, 0] /= length
     return length, shift
@@ -189,14 +209,7 @@ def _centre(state: State, rows: np.ndarray, residual: np.ndarray, basis: np.ndar
 
 @vector_kernel
 def _sweep(
-    best: Cut,
-    feature: int,
-    keys: np.ndarray,
-    missing: int,
-    state: State,
-    basis: np.ndarray,
-    width: int,
-    tie: float,
+    best: Cut, feature: int, keys: np.ndarray, missing: int, state: State, basis: np.ndarray, width: int, tie: float
 ) -> Cut:
     """Try every cut of one sorted predictor, with its missing rows on each side; return the best so far."""
     system, drawn, u, image, moved = state
@@ -214,10 +227,11 @@ def _sweep(
         left_drawn = 0
         for place in range(side * (present - count), present if side else count):
             row = np.uint32(keys[place])
-            for entry in range(system.start[row], system.start[row + 1]):
-                i, value = system.row[entry], system.value[entry]
-                squared += value * (2 * image[i] + value)
-                image[i] += value
+            look_ahead(system, keys, place, image)
+            later = np.uint32(keys[min(place + 8, count - 1)])
+            prefetch(u, later)
+            prefetch(basis, later * basis.shape[1])
+            squared += absorb_column(system, row, image)
             explained = 0.0
             for k in range(np.uint64(width)):
                 moved[k] += basis[row, k]
@@ -241,21 +255,18 @@ def _measure(state: State, rows: np.ndarray, basis: np.ndarray, width: int) -> t
     system, _, u, image, moved = state
     moved[:width] = 0.0
     total = squared = 0.0
-    for row in rows:
-        add_column(system, row, 1.0, image)
+    for place, row in enumerate(rows):
+        look_ahead(system, rows, place, image)
+        squared += absorb_column(system, row, image)
         total += u[row]
         for k in range(np.uint64(width)):
             moved[k] += basis[row, k]
-    for row in rows:
-        squared += dot_column(system, row, image)
     length = np.sqrt(squared - dot(moved[:width], moved[:width]))
     return length, total / length
 
 
 @vector_kernel
-def _extend(
-    state: State, rows: np.ndarray, basis: np.ndarray, width: int, length: float, share: float
-) -> None:
+def _extend(state: State, rows: np.ndarray, basis: np.ndarray, width: int, length: float, share: float) -> None:
     """Give these rows their entry of the new basis vector, and take its share out of their u."""
     system, _, u, image, moved = state
     for row in rows:
@@ -286,7 +297,7 @@ def _back_substitute(nodes: np.ndarray, values: np.ndarray, triangle: np.ndarray
         steps[k] /= triangle[k, k]
         for earlier in range(k):
             steps[earlier] -= triangle[k, earlier] * steps[k]
-    values[0] += steps[0]
+    values[0] = steps[0]
     for node in range(len(nodes)):
         left = np.int64(nodes[node, LEFT])
         if left >= 0:

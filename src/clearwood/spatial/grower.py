@@ -51,14 +51,7 @@ class Grower:
         else:
             exact = n * (n / self.limits.node_size) ** 2 <= EXACT_WORK
             nodes = grow_gls(
-                self.cuts,
-                y,
-                self.whitener,
-                lambda seed: resample(seed, n, n),
-                self.limits,
-                seeds,
-                exact,
-                self.n_jobs,
+                self.cuts, y, self.whitener, lambda seed: resample(seed, n, n), self.limits, seeds, exact, self.n_jobs
             )
         return replace(nodes, feature=np.array([*self.predictors, -1], np.int32)[nodes.feature])
 
@@ -74,9 +67,7 @@ class Grower:
             return sums
 
         # Eight blocks, whatever the number of threads, so that the sums round the same way.
-        total, count, unseen = np.sum(
-            thread_map(add_up, spans(len(seeds), -(-len(seeds) // 8)), self.n_jobs), axis=0
-        )
+        total, count, unseen = np.sum(thread_map(add_up, spans(len(seeds), -(-len(seeds) // 8)), self.n_jobs), axis=0)
         return Fit(total / len(seeds), unseen / np.where(count > 0, count, np.nan))
 
     def whiten(self, values: np.ndarray) -> np.ndarray:

@@ -26,9 +26,7 @@ def permutation_importance(
             shuffled[:, column] = rng.permutation(matrix[:, column])
         return float(np.mean((y - model.mean(shuffled, n_jobs)) ** 2))
 
-    return pd.Series([error(column) for column in range(X.shape[1])], X.columns, name="importance") - error(
-        None
-    )
+    return pd.Series([error(column) for column in range(X.shape[1])], X.columns, name="importance") - error(None)
 
 
 def partial_dependence(model: Model, X: pd.DataFrame, name: str, n_jobs: int | None = None) -> pd.Series:
@@ -38,13 +36,9 @@ def partial_dependence(model: Model, X: pd.DataFrame, name: str, n_jobs: int | N
         grid = np.unique(known.quantile(np.linspace(0.025, 0.975, GRID), interpolation="nearest").dropna())
     else:
         grid = known.value_counts().index[:GRID].to_numpy()
-    varied = sample.iloc[np.tile(np.arange(len(sample)), len(grid))].assign(
-        **{name: np.repeat(grid, len(sample))}
-    )
+    varied = sample.iloc[np.tile(np.arange(len(sample)), len(grid))].assign(**{name: np.repeat(grid, len(sample))})
     return pd.Series(
-        model.mean(model.encode(varied)[0], n_jobs).reshape(len(grid), len(sample)).mean(axis=1),
-        grid,
-        name=name,
+        model.mean(model.encode(varied)[0], n_jobs).reshape(len(grid), len(sample)).mean(axis=1), grid, name=name
     )
 
 

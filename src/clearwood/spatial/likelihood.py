@@ -1,6 +1,5 @@
 """Estimate a covariance by maximising the nearest-neighbour (Vecchia) likelihood."""
 
-import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +9,9 @@ from clearwood.spatial.covariance import Covariance, Neighbourhoods
 from clearwood.spatial.series import lags_from_partial
 
 MAX_TERMS = 5_000
-NUGGET_BOUNDS = 1e-8, 1e4
-SMOOTHNESS_BOUNDS = 0.05, 5.0
+NUGGET_SCALE = 300
+STARTS = [(0.004, 0.5), (0.02, 0.2), (0.02, 2.0), (0.1, 0.1), (0.1, 1.5), (0.4, 0.1), (0.4, 1.0), (1.5, 0.1)]
+"""Ranges, as shares of the sites' extent, and nuggets."""
 
 
 class Likelihood:
@@ -32,51 +32,38 @@ class Likelihood:
         return self._profile(covariance, np.column_stack([design, y]))
 
     def maximise(
-        self,
-        model: str,
-        y: np.ndarray,
-        design: np.ndarray,
-        least_nugget: float = NUGGET_BOUNDS[0],
-        lags: int = 1,
+        self, model: str, y: np.ndarray, design: np.ndarray, least_nugget: float = 1e-8, lags: int = 1
     ) -> Covariance:
         """Return the most likely covariance. The search is in units of the sites' extent, so none is favoured."""
         columns = np.column_stack([design, y])
         if model == "ar":
-            bounds, axes = (
-                [np.array([-4, 4])] * lags,
-                [np.array([-0.5, 0.5, 1.5]), *[np.zeros(1)] * (lags - 1)],
-            )
+            bounds, grid = [(-4.0, 4.0)] * lags, [[first] + [0.0] * (lags - 1) for first in (-0.5, 0.5, 1.5)]
         else:
-            bounds = [np.log([1e-6, 1e3]), np.arcsinh(100 * np.array([least_nugget, NUGGET_BOUNDS[1]]))]
-            axes = [np.log([0.003, 0.02, 0.1, 0.4, 1.5]), np.arcsinh([10.0, 150.0])]
+            bounds = [(np.log(1e-6), np.log(1e3)), (0.0, 20.0)]
+            grid = [[np.log(reach), np.arcsinh(NUGGET_SCALE * nugget * reach)] for reach, nugget in STARTS]
         if model == "matern":
-            bounds, axes = [*bounds, np.log(SMOOTHNESS_BOUNDS)], [*axes, np.log([0.6])]
+            bounds, grid = [*bounds, (np.log(0.05), np.log(5))], [[*point, np.log(0.6)] for point in grid]
+
+        def at(point: np.ndarray) -> Covariance:
+            if model == "ar":
+                return Covariance(model, 1.0, 0.0, lags=lags_from_partial(np.tanh(point)))
+            # The data fix nugget times range far better than either, so that product is searched. On the
+            # scale of sinh it can reach zero, where a logarithm would crawl.
+            reach, smoothness = np.exp(point[0]), np.exp(point[2]) if model == "matern" else 0.5
+            nugget = least_nugget + np.sinh(point[1]) / NUGGET_SCALE / reach
+            return Covariance(model, float(self.extent * reach), float(nugget), smoothness=float(smoothness))
 
         def cost(point: np.ndarray) -> float:
-            return -self._profile(self._at(model, point), columns)[0] / len(self.rows)
+            return -self._profile(at(point), columns)[0] / len(self.rows)
 
-        starts = sorted(map(np.array, itertools.product(*axes)), key=cost)
+        starts = sorted(np.array(grid), key=cost)
+        # In a larger table, digits of the likelihood that no prediction would notice take most of the time.
+        options = {"eps": 1e-6, "ftol": 1e-9 if len(self.rows) <= 500 else 1e-5, "gtol": 2e-5}
         # Only the spherical likelihood is known for several peaks.
-        fits = [
-            minimize(
-                cost,
-                start,
-                method="L-BFGS-B",
-                bounds=bounds,
-                options={"eps": 1e-6, "ftol": 1e-9, "gtol": 2e-5},
-            )
-            for start in starts[: 4 if model == "spherical" else 1]
-        ]
-        best = self._at(model, min(fits, key=lambda fit: fit.fun).x)
+        tried = starts[: 4 if model == "spherical" else 1]
+        fits = [minimize(cost, start, method="L-BFGS-B", bounds=bounds, options=options) for start in tried]
+        best = at(min(fits, key=lambda fit: fit.fun).x)
         return replace(best, variance=self._profile(best, columns)[1])
-
-    def _at(self, model: str, point: np.ndarray) -> Covariance:
-        if model == "ar":
-            return Covariance(model, 1.0, 0.0, lags=lags_from_partial(np.tanh(point)))
-        smoothness = float(np.exp(point[2])) if model == "matern" else 0.5
-        # On this scale the nugget can reach its floor, where a logarithm would crawl.
-        nugget = float(np.sinh(point[1]) / 100)
-        return Covariance(model, self.extent * float(np.exp(point[0])), nugget, smoothness=smoothness)
 
     def _profile(self, covariance: Covariance, columns: np.ndarray) -> tuple[float, float]:
         weights, left = self.near.solve(covariance, self.n_jobs)

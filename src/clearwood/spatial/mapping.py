@@ -35,12 +35,7 @@ class Mapper:
         X, coords = self.stations.X, self.stations.coords
         texts = list(X.select_dtypes(exclude="number"))
         places, crs = read_points(
-            path,
-            coords,
-            numbers=list(X.columns.drop([*coords, *texts])),
-            texts=texts,
-            others=(),
-            decimal=decimal,
+            path, coords, numbers=list(X.columns.drop([*coords, *texts])), texts=texts, others=(), decimal=decimal
         )
         check_crs(path, crs, self.stations.crs)
         check_values(path, places, coords, self.stations.geographic)
@@ -70,9 +65,7 @@ class Mapper:
                 "compress": "deflate",
                 "bigtiff": "if_safer",
             }
-            result = stack.enter_context(
-                rasterio.open(stack.enter_context(atomic(output)), "w", **shape, **options)
-            )
+            result = stack.enter_context(rasterio.open(stack.enter_context(atomic(output)), "w", **shape, **options))
             result.descriptions = names
             for rows in progress(spans(grid.height, max(1, CHUNK // grid.width)), "Predicting"):
                 window = rasterio.windows.Window(0, rows.start, grid.width, rows.stop - rows.start)
@@ -122,9 +115,7 @@ class Mapper:
                 raise InputError(f"{layer.name} has {layer.count} bands. Give one file per predictor.")
             check_crs(layer.name, layer.crs and layer.crs.to_wkt(), self.stations.crs)
             aligned = np.allclose(
-                ~grid.transform * layer.transform,
-                [1, 0, 0, 0, 1, 0, 0, 0, 1],
-                atol=1e-3 / max(grid.shape) + 1e-5,
+                ~grid.transform * layer.transform, [1, 0, 0, 0, 1, 0, 0, 0, 1], atol=1e-3 / max(grid.shape) + 1e-5
             )
             for differs, what in (
                 (layer.crs != grid.crs, "coordinate system"),
@@ -132,13 +123,9 @@ class Mapper:
                 (not aligned, "origin or cell size"),
             ):
                 if differs:
-                    raise InputError(
-                        f"{layer.name} and {grid.name} differ in {what}. Resample them to one grid."
-                    )
+                    raise InputError(f"{layer.name} and {grid.name} differ in {what}. Resample them to one grid.")
         if grid.crs and grid.crs.is_geographic != self.stations.geographic:
-            raise InputError(
-                f"Of {grid.name} and the stations, only one is in degrees. Reproject the layers."
-            )
+            raise InputError(f"Of {grid.name} and the stations, only one is in degrees. Reproject the layers.")
         self._check_near(grid.name, np.reshape(grid.bounds, (2, 2)))
         return grid
 

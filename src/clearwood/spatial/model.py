@@ -76,11 +76,7 @@ class Model:
         if not 0 < level < 1:
             raise InputError(f"level is {level}. It must lie between 0 and 1, as 0.9 does.")
         errors = self.errors[int(krige)]
-        half = (
-            self.scale
-            * errors[min(int(np.ceil(level * (len(errors) + 1))), len(errors)) - 1]
-            * prediction.spread
-        )
+        half = self.scale * errors[min(int(np.ceil(level * (len(errors) + 1))), len(errors)) - 1] * prediction.spread
         return prediction.value - half, prediction.value + half
 
     def outside(self, frame: pd.DataFrame, n_jobs: int | None) -> np.ndarray:
@@ -112,9 +108,7 @@ class Model:
         return replace(self.nodes, threshold=self.nodes.threshold - 360 * past)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        header: dict[str, Any] = {
-            name: asdict(getattr(self, name)) for name in ("columns", "places", "trend")
-        }
+        header: dict[str, Any] = {name: asdict(getattr(self, name)) for name in ("columns", "places", "trend")}
         header |= {"centre": self.centre, "scale": self.scale, "kriging": None}
         arrays = self.nodes.arrays() | {"errors": self.errors, "ranges": self.ranges}
         if self.kriging:
@@ -132,10 +126,7 @@ class Model:
         kriging = None
         if stored := header["kriging"]:
             kriging = Kriging(
-                arrays["sites"],
-                arrays["residuals"],
-                stored["mean"],
-                Covariance.from_stored(stored["covariance"]),
+                arrays["sites"], arrays["residuals"], stored["mean"], Covariance.from_stored(stored["covariance"])
             )
         trend = Trend(**header["trend"] | {"terms": [Term(**term) for term in header["trend"]["terms"]]})
         return cls(

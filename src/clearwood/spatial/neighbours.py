@@ -29,9 +29,7 @@ def embed(coordinates: np.ndarray, names: list[str], geographic: bool) -> np.nda
             )
     longitude, latitude = np.radians(coordinates.T)
     across = np.cos(latitude)
-    return EARTH_RADIUS_KM * np.column_stack(
-        [across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]
-    )
+    return EARTH_RADIUS_KM * np.column_stack([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)])
 
 
 def nearest(sites: np.ndarray, targets: np.ndarray, count: int, n_jobs: int | None = None) -> np.ndarray:
@@ -40,9 +38,7 @@ def nearest(sites: np.ndarray, targets: np.ndarray, count: int, n_jobs: int | No
     return KDTree(sites).query(targets, list(ranks), workers=thread_count(n_jobs))[1].astype(np.int32)
 
 
-def nearest_earlier(
-    sites: np.ndarray, order: np.ndarray, count: int, n_jobs: int | None = None
-) -> np.ndarray:
+def nearest_earlier(sites: np.ndarray, order: np.ndarray, count: int, n_jobs: int | None = None) -> np.ndarray:
     """Return each site's nearest sites among those before it in `order`, padded with -1."""
     result = np.full((len(sites), count), -1, np.int32)
     stop = len(sites)
@@ -55,9 +51,7 @@ def nearest_earlier(
             waiting, asked = late[block], count + count // 2 + 1
             while len(waiting):
                 ranks = list(range(1, min(asked, stop) + 1))
-                found = tree.query(
-                    tree.data[waiting], ranks, workers=thread_count(n_jobs) if stop > 5_000 else 1
-                )[1]
+                found = tree.query(tree.data[waiting], ranks, workers=thread_count(n_jobs) if stop > 5_000 else 1)[1]
                 earlier = found < waiting[:, None]
                 place = np.cumsum(earlier, axis=1)
                 row, column = np.nonzero(earlier & (place <= count))

@@ -13,15 +13,10 @@ from clearwood.spatial.stations import Stations
 from clearwood.spatial.trend import Trend
 
 
-def rivals(
-    stations: Stations, settings: dict[str, dict[str, Any]], train: np.ndarray, **common: Any
-) -> pd.DataFrame:
+def rivals(stations: Stations, settings: dict[str, dict[str, Any]], train: np.ndarray, **common: Any) -> pd.DataFrame:
     """Fit each rival on the rows `train`, and predict the others. `settings` has "rf", "rf_gls" and "predictor"."""
     X, y, new = stations.X[train], stations.y[train], stations.X[~train]
-    forests = {
-        name: GLSForestRegressor(**stations.spatial | own | common).fit(X, y)
-        for name, own in settings.items()
-    }
+    forests = {name: GLSForestRegressor(**stations.spatial | own | common).fit(X, y) for name, own in settings.items()}
     predictors = [X.columns.get_loc(name) for name in stations.predictors]
     return pd.DataFrame(
         {
@@ -34,9 +29,7 @@ def rivals(
     )
 
 
-def krige(
-    encoder: Model, predictors: list[int], X: pd.DataFrame, y: np.ndarray, new: pd.DataFrame
-) -> np.ndarray:
+def krige(encoder: Model, predictors: list[int], X: pd.DataFrame, y: np.ndarray, new: pd.DataFrame) -> np.ndarray:
     """Predict by a linear trend and exponential kriging alone. `encoder` was fitted on the same rows."""
     (matrix, sites), (new_matrix, new_sites) = encoder.encode(X), encoder.encode(new)
     unfitted = Trend.unfitted("linear", matrix, encoder.columns, predictors)

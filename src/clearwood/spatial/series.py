@@ -31,13 +31,9 @@ def find_clock(times: np.ndarray, name: str) -> tuple[float, float]:
     """Return the first time and the step of a series that is evenly spaced but for gaps."""
     gaps = np.diff(np.sort(times))
     if not gaps.all():
-        raise InputError(
-            f"{name!r} repeats a time. Give one row per time, or use the exponential covariance."
-        )
+        raise InputError(f"{name!r} repeats a time. Give one row per time, or use the exponential covariance.")
     step = gaps.sum() / np.rint(gaps / np.quantile(gaps, 0.25, method="lower")).sum()
     position = (times - times.min()) / step
     if np.abs(position - np.rint(position)).max() > 0.25:
-        raise InputError(
-            f"{name!r} is not evenly spaced. Use the exponential covariance, which needs no steps."
-        )
+        raise InputError(f"{name!r} is not evenly spaced. Use the exponential covariance, which needs no steps.")
     return float(times.min()), float(step)

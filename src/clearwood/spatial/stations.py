@@ -32,21 +32,15 @@ class Stations:
     units: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, source: object, table: pd.DataFrame, response: str, coords: list[str], **description: Any
-    ) -> Self:
+    def of(cls, source: object, table: pd.DataFrame, response: str, coords: list[str], **description: Any) -> Self:
         """Check a table read from `source`, and drop its rows without a response. No row is a test row yet."""
         if response in coords or len(set(coords)) < len(coords):
             raise InputError(f"The response and coords of {source} must be different columns.")
         if gaps := table[response].isna().sum():
-            logger.warning(
-                "%d of %d rows of %s have no %s and are left out", gaps, len(table), source, response
-            )
+            logger.warning("%d of %d rows of %s have no %s and are left out", gaps, len(table), source, response)
         table = table.dropna(subset=response)
         if len(table) < LEAST_ROWS:
-            raise InputError(
-                f"{source} has {len(table)} rows with a {response!r}, and the study needs {LEAST_ROWS}."
-            )
+            raise InputError(f"{source} has {len(table)} rows with a {response!r}, and the study needs {LEAST_ROWS}.")
         check_values(source, table, coords, description.get("geographic", False))
         X = table[[*coords, *table.columns.drop([*coords, response])]]
         return cls(X, table[response], np.zeros(len(X), bool), coords, **description)
@@ -54,11 +48,7 @@ class Stations:
     @property
     def spatial(self) -> dict[str, Any]:
         """The arguments of GLSForestRegressor that the data decide."""
-        return {
-            "coords": self.coords,
-            "geographic": self.geographic,
-            "coords_as_predictors": self.coords_as_predictors,
-        }
+        return {"coords": self.coords, "geographic": self.geographic, "coords_as_predictors": self.coords_as_predictors}
 
     @property
     def predictors(self) -> list[str]:
@@ -73,21 +63,13 @@ class Stations:
         """Make a share of the sites test sites, each with all its rows."""
         site = np.unique(self.X[self.coords].to_numpy(), axis=0, return_inverse=True)[1]
         if (count := site.max() + 1) < LEAST_ROWS // 2:
-            raise InputError(
-                f"{self.coords} hold only {count} different sites. Check that these are the coordinates."
-            )
-        self.test = np.isin(
-            site, np.random.default_rng(seed).permutation(count)[: max(2, round(share * count))]
-        )
+            raise InputError(f"{self.coords} hold only {count} different sites. Check that these are the coordinates.")
+        self.test = np.isin(site, np.random.default_rng(seed).permutation(count)[: max(2, round(share * count))])
 
     def save(self, path: Path) -> None:
         table = pd.concat([self.X, self.y], axis=1)
         names = "coords", "geographic", "coords_as_predictors", "crs", "units"
-        table.attrs = {
-            "kind": "stations",
-            "version": FORMAT_VERSION,
-            "test": np.flatnonzero(self.test).tolist(),
-        }
+        table.attrs = {"kind": "stations", "version": FORMAT_VERSION, "test": np.flatnonzero(self.test).tolist()}
         table.attrs["description"] = {name: getattr(self, name) for name in names}
         write_parquet(table, path)
 

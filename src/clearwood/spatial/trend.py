@@ -63,9 +63,7 @@ class Trend:
 
         def error(penalty: float) -> float:
             leverage = level**2 + squares @ (1 / (spectrum + penalty))
-            return np.mean(
-                ((remainder - rotated @ (projections / (spectrum + penalty))) / (1 + 1e-9 - leverage)) ** 2
-            )
+            return np.mean(((remainder - rotated @ (projections / (spectrum + penalty))) / (1 + 1e-9 - leverage)) ** 2)
 
         penalty = min((spectrum.mean() if self.terms else 1) * np.logspace(-4, 1, 16), key=error)
         weights = axes @ (projections / (spectrum + penalty))
@@ -87,9 +85,7 @@ def _terms(kind: str, column: int, x: np.ndarray, categorical: bool) -> list[Ter
         else:
             knots = np.array([present.min() - REACH * span, present.max() + REACH * span])
         values = np.linspace(0, 1, len(knots))
-        terms.append(
-            Term(column, knots.tolist(), values.tolist(), float(np.interp(np.median(present), knots, values)))
-        )
+        terms.append(Term(column, knots.tolist(), values.tolist(), float(np.interp(np.median(present), knots, values))))
     return terms
 
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clearwood.jit import kernel, vector_kernel
+from clearwood.jit import inner_kernel, kernel, prefetch, vector_kernel
 
+FITS_IN_CACHE = 500
 SOLVE_TOLERANCE = 1e-5
 SOLVE_STEPS = 200
 
@@ -35,13 +36,24 @@ def weigh(whitener: Sparse, counts: np.ndarray) -> Sparse:
     return Sparse(start, row, value)
 
 
-@kernel
+@inner_kernel
 def add_column(system: Sparse, column: int, weight: float, vector: np.ndarray) -> None:
     for entry in range(system.start[column], system.start[column + 1]):
         vector[system.row[entry]] += weight * system.value[entry]
 
 
-@kernel
+@inner_kernel
+def absorb_column(system: Sparse, column: int, vector: np.ndarray) -> float:
+    """Add a column to `vector`, and return the rise in its squared length."""
+    rise = 0.0
+    for entry in range(system.start[column], system.start[column + 1]):
+        i, value = system.row[entry], system.value[entry]
+        rise += value * (2 * vector[i] + value)
+        vector[i] += value
+    return rise
+
+
+@inner_kernel
 def dot_column(system: Sparse, column: int, vector: np.ndarray) -> float:
     total = 0.0
     for entry in range(system.start[column], system.start[column + 1]):
@@ -49,7 +61,21 @@ def dot_column(system: Sparse, column: int, vector: np.ndarray) -> float:
     return total
 
 
-@kernel
+@inner_kernel
+def look_ahead(system: Sparse, columns: np.ndarray, place: int, vector: np.ndarray) -> None:
+    """Start loading what the next columns will touch. A large node's rows lie all over memory."""
+    if place + 24 < len(columns) > FITS_IN_CACHE:
+        prefetch(system.start, np.uint32(columns[place + 24]))
+        first = system.start[np.uint32(columns[place + 12])]
+        prefetch(system.row, first)
+        prefetch(system.value, first)
+        prefetch(system.value, first + np.uint32(8))
+        column = np.uint32(columns[place + 4])
+        for entry in range(system.start[column], system.start[column + 1]):
+            prefetch(vector, system.row[entry])
+
+
+@inner_kernel
 def clear_columns(system: Sparse, columns: np.ndarray, vector: np.ndarray) -> None:
     """Zero `vector`, which holds a sum of these columns."""
     if 50 * len(columns) > len(vector):

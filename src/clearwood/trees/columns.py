@@ -52,17 +52,13 @@ class Columns:
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         """Return (rows, columns) floats, in which a missing value or an unseen level is NaN."""
         matrix = np.empty(frame.shape)
-        for place, (name, levels, (_, column)) in enumerate(
-            zip(self.names, self.levels, frame.items(), strict=True)
-        ):
+        for place, (name, levels, (_, column)) in enumerate(zip(self.names, self.levels, frame.items(), strict=True)):
             if levels is None:
                 matrix[:, place] = _numbers(name, column)
             else:
                 codes, found = _factorise(column)
                 position = {level: code for code, level in enumerate(levels)}
-                matrix[:, place] = np.array([*(position.get(level, np.nan) for level in found), np.nan])[
-                    codes
-                ]
+                matrix[:, place] = np.array([*(position.get(level, np.nan) for level in found), np.nan])[codes]
         return matrix
 
 
@@ -83,11 +79,7 @@ def _numbers(name: str, column: pd.Series) -> np.ndarray:
     try:
         values = column.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"Column {name!r} held numbers in training but holds text here ({error})."
-        ) from error
+        raise InputError(f"Column {name!r} held numbers in training but holds text here ({error}).") from error
     if (infinite := np.isinf(values)).any():
-        raise InputError(
-            f"Column {name!r} is infinite in row {column.index[infinite][0]}. Correct or empty it."
-        )
+        raise InputError(f"Column {name!r} is infinite in row {column.index[infinite][0]}. Correct or empty it.")
     return values

@@ -45,11 +45,7 @@ class NodeTable:
         total = np.zeros((1, len(matrix)))
         size = int(np.clip(len(matrix) // 16, 1_024, 32_768))
         nodes = tuple(self.arrays().values())
-        thread_map(
-            lambda rows: _add_leaves(matrix[rows], total, rows.start, *nodes),
-            spans(len(matrix), size),
-            n_jobs,
-        )
+        thread_map(lambda rows: _add_leaves(matrix[rows], total, rows.start, *nodes), spans(len(matrix), size), n_jobs)
         return total[0] / len(self.roots)
 
     def predict_each(self, matrix: np.ndarray, roots: np.ndarray) -> np.ndarray:

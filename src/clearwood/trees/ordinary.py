@@ -32,12 +32,7 @@ def grow_ordinary(
 
 @kernel
 def _grow_batch(
-    codes: np.ndarray,
-    missing: np.ndarray,
-    responses: np.ndarray,
-    limits: Limits,
-    seeds: np.ndarray,
-    draws: int,
+    codes: np.ndarray, missing: np.ndarray, responses: np.ndarray, limits: Limits, seeds: np.ndarray, draws: int
 ) -> tuple[np.ndarray, ...]:
     n = codes.shape[1]
     room = most_nodes(min(n, draws), limits)
@@ -52,9 +47,7 @@ def _grow_batch(
             kept += counts[row] > 0
         start_node(nodes[filled], 0, kept, 0)
         y = responses[seed % len(responses)]
-        sizes[tree] = _grow(
-            codes, missing, y, counts, order, limits, seed, nodes[filled:], values[filled:], work, bins
-        )
+        sizes[tree] = _grow(codes, missing, y, counts, order, limits, seed, nodes[filled:], values[filled:], work, bins)
         filled += sizes[tree]
     return nodes[:filled].copy(), values[:filled].copy(), sizes
 
@@ -97,13 +90,7 @@ def _grow(
 
 @kernel
 def _histogram(
-    rows: np.ndarray,
-    codes: np.ndarray,
-    top: int,
-    y: np.ndarray,
-    counts: np.ndarray,
-    work: np.ndarray,
-    bins: np.ndarray,
+    rows: np.ndarray, codes: np.ndarray, top: int, y: np.ndarray, counts: np.ndarray, work: np.ndarray, bins: np.ndarray
 ) -> int:
     """Fill `bins` with the code, weight and sum of each code that the rows have, and count the codes."""
     found = 0
@@ -128,20 +115,14 @@ def _histogram(
 
 
 @kernel
-def _best_cut(
-    best: Cut, feature: int, bins: np.ndarray, missing: int, weight: float, total: float, tie: float
-) -> Cut:
+def _best_cut(best: Cut, feature: int, bins: np.ndarray, missing: int, weight: float, total: float, tie: float) -> Cut:
     has_missing = bins[-1, 0] == missing
     for side in range(1 + has_missing):
         left_weight, left_total = side * bins[-1, 1], side * bins[-1, 2]
         for place in range(len(bins) - 1 - side):
             left_weight += bins[place, 1]
             left_total += bins[place, 2]
-            gain = (left_total * weight - total * left_weight) ** 2 / (
-                weight * left_weight * (weight - left_weight)
-            )
+            gain = (left_total * weight - total * left_weight) ** 2 / (weight * left_weight * (weight - left_weight))
             if gain > best.gain + tie:
-                best = Cut(
-                    gain, feature, int(bins[place, 0]), int(bins[place + 1, 0]), side if has_missing else -1
-                )
+                best = Cut(gain, feature, int(bins[place, 0]), int(bins[place + 1, 0]), side if has_missing else -1)
     return best

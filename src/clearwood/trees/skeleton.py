@@ -56,9 +56,7 @@ def split(
     """
     this = nodes[node]
     start, stop = np.int64(this[START]), np.int64(this[STOP])
-    middle = start + partition(
-        order[start:stop], codes, cut.below, missing if cut.missing_left == 1 else -1, spare
-    )
+    middle = start + partition(order[start:stop], codes, cut.below, missing if cut.missing_left == 1 else -1, spare)
     this[LEFT], this[FEATURE], this[BELOW], this[ABOVE] = child, cut.feature, cut.below, cut.above
     this[MISSING_LEFT] = cut.missing_left if cut.missing_left >= 0 else middle - start >= stop - middle
     start_node(nodes[child], start, middle, this[DEPTH] + 1)

@@ -27,24 +27,18 @@ def as_frame(estimator: Any, X: Any, *, fitting: bool) -> pd.DataFrame:
     return pd.DataFrame(array, columns=[f"x{place}" for place in range(array.shape[1])], copy=False)
 
 
-def training_data(
-    estimator: Any, X: Any, y: Any, *, numeric: bool, least: int
-) -> tuple[pd.DataFrame, np.ndarray]:
+def training_data(estimator: Any, X: Any, y: Any, *, numeric: bool, least: int) -> tuple[pd.DataFrame, np.ndarray]:
     """Return the rows that have a response, and warn of the others."""
     if y is None:
         raise InputError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
     frame = as_frame(estimator, X, fitting=True)
     if len(frame) > MAX_ROWS or not 0 < frame.shape[1] <= MAX_COLUMNS:
-        raise InputError(
-            f"X has shape {frame.shape}. Give 1 to {MAX_COLUMNS:,} columns and at most {MAX_ROWS:,} rows."
-        )
+        raise InputError(f"X has shape {frame.shape}. Give 1 to {MAX_COLUMNS:,} columns and at most {MAX_ROWS:,} rows.")
     y = column_or_1d(y, warn=True)
     check_consistent_length(frame, y)
     present = ~pd.isna(y)
     if present.sum() < least:
-        raise InputError(
-            f"Only {present.sum()} sample(s) have a response, and a fit needs {least}. Add rows."
-        )
+        raise InputError(f"Only {present.sum()} sample(s) have a response, and a fit needs {least}. Add rows.")
     if not present.all():
         warnings.warn(f"{(~present).sum()} of {len(y)} rows have no response and are left out.", stacklevel=3)
         frame, y = frame[present], y[present]

@@ -32,11 +32,8 @@ def _folders(dataset: dict[str, Any]) -> list[str]:
     names -= {
         name
         for name in names
-        if name.casefold() == "negatives"
-        or (negatives and (root / name).resolve() == Path(negatives).resolve())
+        if name.casefold() == "negatives" or (negatives and (root / name).resolve() == Path(negatives).resolve())
     }
     if not names:
-        raise InputError(
-            f"{root} has no folder of photographs. Put each class's photographs in a folder of its name."
-        )
+        raise InputError(f"{root} has no folder of photographs. Put each class's photographs in a folder of its name.")
     return sorted(names)

@@ -20,21 +20,15 @@ def read(root: Path) -> Listing:
         .join(_table(root, "train_test_split.txt", "train"))
     )
     if (lacking := birds.isna().any(axis=1)).any():
-        raise InputError(
-            f"{root} has no box or no split for image {lacking.idxmax()}. Unpack the data set again."
-        )
+        raise InputError(f"{root} has no box or no split for image {lacking.idxmax()}. Unpack the data set again.")
     samples = {}
     for image, (file, left, top, width, height, train) in zip(birds.index, birds.to_numpy(), strict=True):
         box = left, top, left + width, top + height
         samples[image] = Sample(file, root / "images" / file, "bird", "train" if train else "test", box)
-    for image, part, x, y, visible in _table(
-        root, "parts/part_locs.txt", "part", "x", "y", "visible"
-    ).itertuples():
+    for image, part, x, y, visible in _table(root, "parts/part_locs.txt", "part", "x", "y", "visible").itertuples():
         if visible and image in samples:
             samples[image].landmarks[LANDMARKS[part - 1]] = x, y
-    return Listing(
-        list(samples.values()), ("breast", "forehead", "nape", "tail"), ("forehead", "back", "tail")
-    )
+    return Listing(list(samples.values()), ("breast", "forehead", "nape", "tail"), ("forehead", "back", "tail"))
 
 
 def _table(root: Path, name: str, *columns: str) -> pd.DataFrame:

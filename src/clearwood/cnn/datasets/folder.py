@@ -18,13 +18,9 @@ def read(root: Path, classes: list[str], boxes: Path | None = None, landmarks: P
         if len(name.parts) > 1:
             samples.append(Sample(name.as_posix(), photo, name.parts[0] if name.parts[0] in classes else ""))
     if boxes:
-        for where, sample, (left, top, width, height) in _rows(
-            boxes, samples, [], ["left", "top", "width", "height"]
-        ):
+        for where, sample, (left, top, width, height) in _rows(boxes, samples, [], ["left", "top", "width", "height"]):
             if sample.box:
-                raise InputError(
-                    f"{where} gives {sample.name} a second box. Keep one, or copy the photograph."
-                )
+                raise InputError(f"{where} gives {sample.name} a second box. Keep one, or copy the photograph.")
             sample.box = left, top, left + width, top + height
     if landmarks:
         spelling: dict[str, str] = {}
@@ -55,7 +51,5 @@ def _rows(path: Path, samples: list[Sample], texts: list[str], numbers: list[str
                 f"{where} names {image!r}, which is not there. {suggest(image, (s.name for s in samples))}"
             )
         if len(found) > 1:
-            raise InputError(
-                f"{where} names {image!r}, which fits {len(found)} files. Write it as {found[0].name!r}."
-            )
+            raise InputError(f"{where} names {image!r}, which fits {len(found)} files. Write it as {found[0].name!r}.")
         yield where, found[0], values

@@ -33,9 +33,7 @@ LAYOUT = "a folder with Annotations_Part/ and VOCdevkit/VOC2010/JPEGImages/"
 def read(root: Path, category: str) -> Listing:
     photos = require(root / "VOCdevkit/VOC2010/JPEGImages", LAYOUT)
     samples = []
-    for file in progress(
-        sorted(require(root / "Annotations_Part", LAYOUT).glob("[!.]*.mat")), "Reading masks"
-    ):
+    for file in progress(sorted(require(root / "Annotations_Part", LAYOUT).glob("[!.]*.mat")), "Reading masks"):
         for number, found in enumerate(_listed(loadmat(file, simplify_cells=True)["anno"]["objects"])):
             if found["class"] != category:
                 continue

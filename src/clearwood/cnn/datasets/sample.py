@@ -55,9 +55,7 @@ def add_negatives(listing: Listing, folder: Path) -> None:
     """Add the photographs below `folder`, but for those that are listed already."""
     listed = {sample.source.resolve() for sample in listing.samples if isinstance(sample.source, Path)}
     photos = (photo for photo in list_photos(folder) if photo.resolve() not in listed)
-    listing.samples += [
-        Sample(f"negatives/{photo.relative_to(folder).as_posix()}", photo) for photo in photos
-    ]
+    listing.samples += [Sample(f"negatives/{photo.relative_to(folder).as_posix()}", photo) for photo in photos]
 
 
 def shrink_mask(mask: Image.Image, box: Box | None = None) -> np.ndarray:

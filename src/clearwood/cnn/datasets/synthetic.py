@@ -67,9 +67,7 @@ def _negative(number: int, rng: np.random.Generator) -> Sample:
 def _shapes(pose: str, rng: np.random.Generator) -> list[Shape]:
     body, head, wing, tail, horn = (_colour(rng) for _ in range(5))
     beak = np.array([0.13 - 0.08j, 0.38, 0.13 + 0.08j])
-    toes = [
-        _stroke(0.36 + side, 0.48 + side + spread) for side in (-0.08j, 0.08j) for spread in (-0.07j, 0.07j)
-    ]
+    toes = [_stroke(0.36 + side, 0.48 + side + spread) for side in (-0.08j, 0.08j) for spread in (-0.07j, 0.07j)]
     drawn = {
         "legs": [(o, horn, False) for o in (_stroke(-0.05j, 0.36 - 0.08j), _stroke(0.05j, 0.36 + 0.08j), *toes)],
         "tail": [((0.25 + _oval(0.27, 0.05)) * _turn(a), tail, False) for a in (-24, -8, 8, 24)],
@@ -81,9 +79,7 @@ def _shapes(pose: str, rng: np.random.Generator) -> list[Shape]:
     for part, pieces in drawn.items():
         joint, angle = joints[part]
         place = _turn(angle + rng.normal(0, 8)) * rng.uniform(0.9, 1.1)
-        shapes += [
-            Shape(part, joint + outline * place, colour, striped) for outline, colour, striped in pieces
-        ]
+        shapes += [Shape(part, joint + outline * place, colour, striped) for outline, colour, striped in pieces]
         if part == "tail":
             shapes.append(Shape("body", _oval(0.47, rng.uniform(0.25, 0.3)) * _turn(tilt), body))
     whole, shift = _turn(rng.normal(0, 7)) * rng.uniform(0.85, 1.0), complex(*rng.uniform(-0.1, 0.1, 2))
