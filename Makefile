@@ -6,7 +6,7 @@ BIN := .venv/bin
 
 # Pass Snakemake's options as ARGS, such as ARGS="--configfile mine.yaml".
 run: .venv/installed
-	$(BIN)/snakemake --cores $(CORES) $(ARGS)
+	$(BIN)/snakemake --cores $(CORES) --rerun-incomplete $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -7,6 +7,7 @@ configfile: f"{workflow.basedir}/config.yaml"
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/download.smk"
 include: "workflow/rules/cnn_plan.smk"
 include: "workflow/rules/cnn.smk"
 include: "workflow/rules/spatial_plan.smk"

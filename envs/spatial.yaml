@@ -1,6 +1,7 @@
 channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.12
+  - affine>=3
   - geopandas>=1
   - jinja2
   - lazy-loader

@@ -32,7 +32,7 @@ def main() -> None:
 
             if "--profile" in words[:-1] and words[place := words.index("--profile") + 1] == "slurm":
                 words[place] = str(pipeline() / "workflow/profiles/slurm")
-            snakemake(["--snakefile", str(pipeline() / "Snakefile"), *words])
+            snakemake(["--snakefile", str(pipeline() / "Snakefile"), "--rerun-incomplete", *words])
 
 
 def _write_starter(path: Path) -> None:

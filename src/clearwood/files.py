@@ -87,7 +87,8 @@ def read_csv(path: Path, *texts: str) -> pd.DataFrame:
     def as_given(cell: str) -> str:
         return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_START) else cell
 
-    return pd.read_csv(path, converters=dict.fromkeys(texts, as_given)).rename(columns=as_given)
+    table = pd.read_csv(path, dtype=dict.fromkeys(texts, "str"), keep_default_na=False, na_values=[""])
+    return table.assign(**{name: table[name].map(as_given) for name in texts}).rename(columns=as_given)
 
 
 def _as_text(cell: Any) -> Any:

@@ -50,8 +50,7 @@ def inner_kernel(function: Callable[..., Any]) -> Any:
     return kernel(function, forceinline=True, _nrt=False)
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
     """In a kernel, ask the processor to start loading an element of a contiguous array, by its flat index."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -66,3 +65,6 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         )
 
     return numba.void(array, index), emit
+
+
+prefetch: Any = intrinsic(_prefetch)

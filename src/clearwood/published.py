@@ -10,7 +10,7 @@ class Source:
     Attributes
     ----------
     checksum
-        "algorithm:hex" of the file (torchvision publishes only the first digits), where its publisher or a public loader records one.
+        "algorithm:hex" of the file or its first digits, where its publisher or a public loader records one.
     member
         For a tar archive, the folder in it to keep; "" keeps all. None means a plain file, kept under its name.
     contents

@@ -156,7 +156,7 @@ def _read_delimited(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
     return pd.concat(blocks) if blocks else pd.DataFrame(columns=header)
 
 
-def _block(path: Path, header: Sequence[str], rows: list[Row]) -> pd.DataFrame:
+def _block(path: Path, header: Sequence[str], rows: Sequence[Row]) -> pd.DataFrame:
     width = len(header)
     named = max((place + 1 for place, name in enumerate(header) if name.strip()), default=0)
     for number, row in rows:

@@ -16,7 +16,7 @@ def test_all_five_networks_reach_table_3(tmp_path):
         "datasets": [{"name": "drawn", "kind": "synthetic", "count": 12}],
         "networks": NETWORKS,
         "weights": weights | {"resnet18": "resnet18.safetensors"},
-        "train_cnn": {"epochs": 25, "layers": "head"},
+        "train_cnn": {"layers": "head"},
     }
     snakemake(tmp_path, {"cnn": cnn}, "results/table3.csv")
     table = pd.read_csv(tmp_path / "results/table3.csv")

@@ -1,4 +1,4 @@
-"""The CNN study, from images to the paper's tables."""
+# The CNN study, from images to the paper's tables.
 
 
 rule fetch_weights:
@@ -16,7 +16,7 @@ rule fetch_weights:
         runtime=grows(60),
     params:
         stage=stage("fetch_weights", weights_settings, data=weights_file),
-        files=files,
+        command=command("fetch_weights"),
     shell:
         RUN
 
@@ -25,12 +25,12 @@ rule prepare_images:
     input:
         image_downloads,
     output:
-        images=IMAGES + "/images.safetensors",
-        pixels=IMAGES + "/pixels.npy",
+        images=f"{IMAGES}/images.safetensors",
+        pixels=f"{IMAGES}/pixels.npy",
     log:
-        IMAGES + "/logs/prepare_images.log",
+        f"{IMAGES}/logs/prepare_images.log",
     benchmark:
-        IMAGES + "/benchmarks/prepare_images.tsv"
+        f"{IMAGES}/benchmarks/prepare_images.tsv"
     conda:
         "../../envs/cnn.yaml"
     threads: 8
@@ -39,7 +39,7 @@ rule prepare_images:
         runtime=grows(30),
     params:
         stage=stage("prepare_images", image_settings, data=image_files),
-        files=files,
+        command=command("prepare_images"),
     shell:
         RUN
 
@@ -50,11 +50,11 @@ rule train_cnn:
         images=rules.prepare_images.output.images,
         pixels=rules.prepare_images.output.pixels,
     output:
-        network=NETWORK + "/network.safetensors",
+        network=f"{NETWORK}/network.safetensors",
     log:
-        NETWORK + "/logs/train_cnn.log",
+        f"{NETWORK}/logs/train_cnn.log",
     benchmark:
-        NETWORK + "/benchmarks/train_cnn.tsv"
+        f"{NETWORK}/benchmarks/train_cnn.tsv"
     conda:
         "../../envs/cnn.yaml"
     threads: 8
@@ -63,7 +63,7 @@ rule train_cnn:
         runtime=grows(15, per_mb=0.05 + 0.01 * (CNN["train_cnn"]["epochs"] or 5)),
     params:
         stage=stage("train_cnn", training_settings),
-        files=files,
+        command=command("train_cnn"),
     shell:
         RUN
 
@@ -74,12 +74,12 @@ rule dump_rationales:
         images=rules.prepare_images.output.images,
         pixels=rules.prepare_images.output.pixels,
     output:
-        rationales=NETWORK + "/rationales.parquet",
-        maps=NETWORK + "/maps.npy",
+        rationales=f"{NETWORK}/rationales.parquet",
+        maps=f"{NETWORK}/maps.npy",
     log:
-        NETWORK + "/logs/dump_rationales.log",
+        f"{NETWORK}/logs/dump_rationales.log",
     benchmark:
-        NETWORK + "/benchmarks/dump_rationales.tsv"
+        f"{NETWORK}/benchmarks/dump_rationales.tsv"
     conda:
         "../../envs/cnn.yaml"
     threads: 8
@@ -88,7 +88,7 @@ rule dump_rationales:
         runtime=grows(10, per_mb=0.05),
     params:
         stage=stage("dump_rationales"),
-        files=files,
+        command=command("dump_rationales"),
     shell:
         RUN
 
@@ -100,11 +100,11 @@ rule measure_filters:
         network=rules.train_cnn.output.network,
         images=rules.prepare_images.output.images,
     output:
-        quality=CLASS + "/filters.json",
+        quality=f"{CLASS}/filters.json",
     log:
-        CLASS + "/logs/measure_filters.log",
+        f"{CLASS}/logs/measure_filters.log",
     benchmark:
-        CLASS + "/benchmarks/measure_filters.tsv"
+        f"{CLASS}/benchmarks/measure_filters.tsv"
     conda:
         "../../envs/cnn.yaml"
     resources:
@@ -112,7 +112,7 @@ rule measure_filters:
         runtime=grows(5),
     params:
         stage=stage("measure_filters", category),
-        files=files,
+        command=command("measure_filters"),
     shell:
         RUN
 
@@ -122,11 +122,11 @@ rule assign_parts:
         rationales=rules.dump_rationales.output.rationales,
         images=rules.prepare_images.output.images,
     output:
-        parts=CLASS + "/parts.json",
+        parts=f"{CLASS}/parts.json",
     log:
-        CLASS + "/logs/assign_parts.log",
+        f"{CLASS}/logs/assign_parts.log",
     benchmark:
-        CLASS + "/benchmarks/assign_parts.tsv"
+        f"{CLASS}/benchmarks/assign_parts.tsv"
     conda:
         "../../envs/cnn.yaml"
     resources:
@@ -134,7 +134,7 @@ rule assign_parts:
         runtime=grows(5),
     params:
         stage=stage("assign_parts", parts_settings, data=part_names_file),
-        files=files,
+        command=command("assign_parts"),
     shell:
         RUN
 
@@ -146,11 +146,11 @@ rule remove_parts:
         images=rules.prepare_images.output.images,
         parts=rules.assign_parts.output.parts,
     output:
-        falls=CLASS + "/falls.parquet",
+        falls=f"{CLASS}/falls.parquet",
     log:
-        CLASS + "/logs/remove_parts.log",
+        f"{CLASS}/logs/remove_parts.log",
     benchmark:
-        CLASS + "/benchmarks/remove_parts.tsv"
+        f"{CLASS}/benchmarks/remove_parts.tsv"
     conda:
         "../../envs/cnn.yaml"
     resources:
@@ -158,7 +158,7 @@ rule remove_parts:
         runtime=grows(5, per_mb=0.005),
     params:
         stage=stage("remove_parts", category),
-        files=files,
+        command=command("remove_parts"),
     shell:
         RUN
 
@@ -168,11 +168,11 @@ rule merge_tree:
         rationales=rules.dump_rationales.output.rationales,
         images=rules.prepare_images.output.images,
     output:
-        tree=CLASS + "/tree.{method}.safetensors",
+        tree=f"{CLASS}/tree.{{method}}.safetensors",
     log:
-        CLASS + "/logs/merge_tree.{method}.log",
+        f"{CLASS}/logs/merge_tree.{{method}}.log",
     benchmark:
-        CLASS + "/benchmarks/merge_tree.{method}.tsv"
+        f"{CLASS}/benchmarks/merge_tree.{{method}}.tsv"
     conda:
         "../../envs/cnn.yaml"
     threads: threads_above(20)
@@ -181,7 +181,7 @@ rule merge_tree:
         runtime=grows(5, per_mb=0.2),
     params:
         stage=stage("merge_tree", tree_settings),
-        files=files,
+        command=command("merge_tree"),
     shell:
         RUN
 
@@ -194,11 +194,11 @@ rule evaluate_tree:
         parts=rules.assign_parts.output.parts,
         falls=rules.remove_parts.output.falls,
     output:
-        scores=CLASS + "/scores.{method}.parquet",
+        scores=f"{CLASS}/scores.{{method}}.parquet",
     log:
-        CLASS + "/logs/evaluate_tree.{method}.log",
+        f"{CLASS}/logs/evaluate_tree.{{method}}.log",
     benchmark:
-        CLASS + "/benchmarks/evaluate_tree.{method}.tsv"
+        f"{CLASS}/benchmarks/evaluate_tree.{{method}}.tsv"
     conda:
         "../../envs/cnn.yaml"
     resources:
@@ -206,7 +206,7 @@ rule evaluate_tree:
         runtime=grows(5, per_mb=0.05),
     params:
         stage=stage("evaluate_tree", lambda wildcards: category(wildcards) | SEED),
-        files=files,
+        command=command("evaluate_tree"),
     shell:
         RUN
 
@@ -231,7 +231,7 @@ rule tabulate_trees:
         runtime=grows(5),
     params:
         stage=stage("tabulate_trees", labels(SCORED)),
-        files=files,
+        command=command("tabulate_trees"),
     shell:
         RUN
 
@@ -252,24 +252,24 @@ rule tabulate_filters:
         runtime=grows(5),
     params:
         stage=stage("tabulate_filters", labels(MEASURED)),
-        files=files,
+        command=command("tabulate_filters"),
     shell:
         RUN
 
 
 rule explain_images:
     input:
-        tree=CLASS + "/tree.exact.safetensors",
+        tree=f"{CLASS}/tree.exact.safetensors",
         rationales=rules.dump_rationales.output.rationales,
         images=rules.prepare_images.output.images,
         parts=rules.assign_parts.output.parts,
     output:
-        modes=CLASS + "/modes.csv",
-        paths=CLASS + "/paths.csv",
+        modes=f"{CLASS}/modes.csv",
+        paths=f"{CLASS}/paths.csv",
     log:
-        CLASS + "/logs/explain_images.log",
+        f"{CLASS}/logs/explain_images.log",
     benchmark:
-        CLASS + "/benchmarks/explain_images.tsv"
+        f"{CLASS}/benchmarks/explain_images.tsv"
     conda:
         "../../envs/cnn.yaml"
     resources:
@@ -277,7 +277,7 @@ rule explain_images:
         runtime=grows(5),
     params:
         stage=stage("explain_images", category),
-        files=files,
+        command=command("explain_images"),
     shell:
         RUN
 
@@ -285,14 +285,14 @@ rule explain_images:
 rule explain_photos:
     input:
         network=rules.train_cnn.output.network,
-        tree=CLASS + "/tree.exact.safetensors",
+        tree=f"{CLASS}/tree.exact.safetensors",
         parts=rules.assign_parts.output.parts,
     output:
-        explained=directory(CLASS + "/photos"),
+        explained=directory(f"{CLASS}/photos"),
     log:
-        CLASS + "/logs/explain_photos.log",
+        f"{CLASS}/logs/explain_photos.log",
     benchmark:
-        CLASS + "/benchmarks/explain_photos.tsv"
+        f"{CLASS}/benchmarks/explain_photos.tsv"
     conda:
         "../../envs/cnn.yaml"
     threads: 4
@@ -300,7 +300,11 @@ rule explain_photos:
         mem_mb=grows(4000),
         runtime=grows(60),
     params:
-        stage=stage("explain_photos", lambda wildcards: category(wildcards) | CNN["explain_photos"], data=lambda wildcards: CNN["explain_photos"]["photos"]),
-        files=files,
+        stage=stage(
+            "explain_photos",
+            lambda wildcards: category(wildcards) | CNN["explain_photos"],
+            data=lambda wildcards: CNN["explain_photos"]["photos"],
+        ),
+        command=command("explain_photos"),
     shell:
         RUN

@@ -1,4 +1,4 @@
-"""Which networks and trees the config asks for, and the settings of each CNN stage."""
+# Which networks and trees the config asks for, and the settings of each CNN stage.
 
 from urllib.parse import quote, unquote
 
@@ -10,8 +10,8 @@ METHODS = ["paper", "exact"]
 
 # A group is what one network is trained on: one category of PASCAL-Part or DET, and otherwise "all".
 IMAGES = "results/cnn/{dataset}/{group}"
-NETWORK = IMAGES + "/{network}"
-CLASS = NETWORK + "/{category}"
+NETWORK = f"{IMAGES}/{{network}}"
+CLASS = f"{NETWORK}/{{category}}"
 
 TREES = [
     {
@@ -97,7 +97,9 @@ def parts_settings(wildcards):
 
 
 def tree_settings(wildcards):
-    return category(wildcards) | {"method": wildcards.method} | (CNN["merge_tree"] if wildcards.method == "exact" else {})
+    return (
+        category(wildcards) | {"method": wildcards.method} | (CNN["merge_tree"] if wildcards.method == "exact" else {})
+    )
 
 
 def cnn_results():

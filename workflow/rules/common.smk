@@ -1,4 +1,4 @@
-"""What every rule shares: the checked config, one way to call a stage, and what makes a stage run again."""
+# Shared by all: the checked config, one way to call a stage, and what makes a stage run again.
 
 import os
 import re
@@ -14,8 +14,8 @@ from clearwood.errors import InputError
 
 SCRIPTS = Path(workflow.basedir, "workflow/scripts")
 STATE = Path(".snakemake/clearwood").absolute()
-PYTHON = sys.executable
-RUN = "{PYTHON:q} {SCRIPTS:q}/{rule}.py {params.stage[options]:q} {params.files:q} --threads={threads} --log={log:q}"
+PYTHON = [sys.executable]
+RUN = "{params.command:q} {params.stage[options]:q} --log={log:q}"
 
 if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
     # The environments hold only libraries. They find Clearwood, and nothing else of this Python, through a link.
@@ -25,9 +25,6 @@ if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
         link.unlink(missing_ok=True)
         link.symlink_to(PACKAGE)
     PYTHON = ["env", f"PYTHONPATH={link.parent}", "python"]
-
-# Stages write whole files or none, so after a crash it is always safe to redo what was running.
-workflow.dag_settings.force_incomplete = True
 
 
 def or_exit(function, *arguments):
@@ -66,9 +63,19 @@ def digest(path):
     return [data_digest(file, STATE / "digests") for file in files if file.stem == path.stem]
 
 
-def files(wildcards, input, output):
-    """Spell a job's named inputs and outputs as the options of the same names."""
-    return options({name: paths if isinstance(paths, str) else list(paths) for name, paths in [*input.items(), *output.items()]})
+def command(name):
+    """Return a stage's command, with the job's named inputs and outputs as the options of the same names.
+
+    Snakemake reruns nothing for a parameter that depends on the inputs, so the checkout may move.
+    """
+
+    def spell(wildcards, input, output, threads):
+        files = {
+            key: paths if isinstance(paths, str) else list(paths) for key, paths in [*input.items(), *output.items()]
+        }
+        return [*PYTHON, str(SCRIPTS / f"{name}.py"), *options(files | {"threads": threads})]
+
+    return spell
 
 
 def grows(base, per_mb=0):
@@ -97,23 +104,3 @@ def location(dataset):
     """Return where a data set is read from: its `path`, its one download, or the folder that holds several."""
     needed = downloads_of(dataset)
     return dataset.get("path") or (needed[0] if len(needed) == 1 else "downloads" if needed else None)
-
-
-rule download:
-    output:
-        target=directory("downloads/{name}"),
-    log:
-        "results/logs/download/{name}.log",
-    benchmark:
-        "results/benchmarks/download/{name}.tsv"
-    wildcard_constraints:
-        name=one_of(published.SOURCES),
-    localrule: True
-    conda:
-        "../../envs/spatial.yaml"
-    params:
-        # No digest of the code: what has passed its checksum is right however it was fetched.
-        stage=lambda wildcards: {"options": options({"name": wildcards.name})},
-        files=files,
-    shell:
-        RUN

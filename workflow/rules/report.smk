@@ -1,9 +1,9 @@
-"""Figures, and the page that gathers them."""
+# Figures, and the page that gathers them.
 
 
 rule draw_cnn:
     input:
-        tree=CLASS + "/tree.exact.safetensors",
+        tree=f"{CLASS}/tree.exact.safetensors",
         rationales=rules.dump_rationales.output.rationales,
         images=rules.prepare_images.output.images,
         parts=rules.assign_parts.output.parts,
@@ -12,12 +12,19 @@ rule draw_cnn:
         network=rules.train_cnn.output.network,
         scores=expand(rules.evaluate_tree.output.scores, method=METHODS, allow_missing=True),
     output:
-        figures=report(directory(CLASS + "/figures"), patterns=["{figure}.png"], caption="../captions/cnn.rst", category="CNN study", subcategory="{dataset}, {network}, {category}", labels={"figure": "{figure}"}),
-        section=CLASS + "/section.json",
+        figures=report(
+            directory(f"{CLASS}/figures"),
+            patterns=["{figure}.png"],
+            caption="../captions/cnn.rst",
+            category="CNN study",
+            subcategory="{dataset}, {network}, {category}",
+            labels={"figure": "{figure}"},
+        ),
+        section=f"{CLASS}/section.json",
     log:
-        CLASS + "/logs/draw_cnn.log",
+        f"{CLASS}/logs/draw_cnn.log",
     benchmark:
-        CLASS + "/benchmarks/draw_cnn.tsv"
+        f"{CLASS}/benchmarks/draw_cnn.tsv"
     conda:
         "../../envs/cnn.yaml"
     resources:
@@ -25,7 +32,7 @@ rule draw_cnn:
         runtime=grows(10),
     params:
         stage=stage("draw_cnn", lambda wildcards: category(wildcards) | {"title": tree_title(wildcards)}),
-        files=files,
+        command=command("draw_cnn"),
     shell:
         RUN
 
@@ -33,7 +40,7 @@ rule draw_cnn:
 rule draw_spatial:
     input:
         stations=rules.prepare_table.output.stations,
-        rf_gls=TABLE + "/rf_gls/forest.safetensors",
+        rf_gls=f"{TABLE}/rf_gls/forest.safetensors",
         rules=rules.shorten_rules.output.rules,
         table1=rules.evaluate_forests.output.table1,
         predictions=rules.evaluate_forests.output.predictions,
@@ -43,12 +50,19 @@ rule draw_spatial:
         validation=rules.tabulate_validation.output.table,
         comparison=rules.tabulate_comparison.output.table,
     output:
-        figures=report(directory(TABLE + "/figures"), patterns=["{figure}.png"], caption="../captions/spatial.rst", category="Spatial study", subcategory="{table}", labels={"figure": "{figure}"}),
-        section=TABLE + "/section.json",
+        figures=report(
+            directory(f"{TABLE}/figures"),
+            patterns=["{figure}.png"],
+            caption="../captions/spatial.rst",
+            category="Spatial study",
+            subcategory="{table}",
+            labels={"figure": "{figure}"},
+        ),
+        section=f"{TABLE}/section.json",
     log:
-        TABLE + "/logs/draw_spatial.log",
+        f"{TABLE}/logs/draw_spatial.log",
     benchmark:
-        TABLE + "/benchmarks/draw_spatial.tsv"
+        f"{TABLE}/benchmarks/draw_spatial.tsv"
     conda:
         "../../envs/spatial.yaml"
     resources:
@@ -56,14 +70,15 @@ rule draw_spatial:
         runtime=grows(10),
     params:
         stage=stage("draw_spatial", lambda wildcards: {"title": wildcards.table}),
-        files=files,
+        command=command("draw_spatial"),
     shell:
         RUN
 
 
 rule write_report:
     input:
-        sections=for_each(TREES, rules.draw_cnn.output.section) + expand(rules.draw_spatial.output.section, table=STATION_SETS),
+        sections=for_each(TREES, rules.draw_cnn.output.section)
+        + expand(rules.draw_spatial.output.section, table=STATION_SETS),
     output:
         page="results/report.html",
     log:
@@ -77,6 +92,6 @@ rule write_report:
         runtime=grows(5),
     params:
         stage=stage("write_report", data=lambda wildcards: [PACKAGE / "report/page.html"]),
-        files=files,
+        command=command("write_report"),
     shell:
         RUN

@@ -1,4 +1,4 @@
-"""Rules from the spatial forests: the paper's inTrees job, one short list, and the comparison of methods."""
+# Rules from the spatial forests: the paper's inTrees job, one short list, and the comparison of methods.
 
 
 rule extract_rules:
@@ -6,11 +6,11 @@ rule extract_rules:
         stations=rules.prepare_table.output.stations,
         forest=rules.fit_forest.output.forest,
     output:
-        extracted=FOREST + "/extracted.safetensors",
+        extracted=f"{FOREST}/extracted.safetensors",
     log:
-        FOREST + "/logs/extract_rules.log",
+        f"{FOREST}/logs/extract_rules.log",
     benchmark:
-        FOREST + "/benchmarks/extract_rules.tsv"
+        f"{FOREST}/benchmarks/extract_rules.tsv"
     conda:
         "../../envs/spatial.yaml"
     resources:
@@ -18,7 +18,7 @@ rule extract_rules:
         runtime=grows(5),
     params:
         stage=stage("extract_rules", SPATIAL["extract_rules"]),
-        files=files,
+        command=command("extract_rules"),
     shell:
         RUN
 
@@ -27,11 +27,11 @@ rule prune_rules:
     input:
         extracted=rules.extract_rules.output.extracted,
     output:
-        pruned=FOREST + "/pruned.safetensors",
+        pruned=f"{FOREST}/pruned.safetensors",
     log:
-        FOREST + "/logs/prune_rules.log",
+        f"{FOREST}/logs/prune_rules.log",
     benchmark:
-        FOREST + "/benchmarks/prune_rules.tsv"
+        f"{FOREST}/benchmarks/prune_rules.tsv"
     conda:
         "../../envs/spatial.yaml"
     resources:
@@ -39,7 +39,7 @@ rule prune_rules:
         runtime=grows(5, per_mb=0.05),
     params:
         stage=stage("prune_rules", SPATIAL["prune_rules"]),
-        files=files,
+        command=command("prune_rules"),
     shell:
         RUN
 
@@ -48,11 +48,11 @@ rule select_rules:
     input:
         pruned=rules.prune_rules.output.pruned,
     output:
-        selected=FOREST + "/selected.safetensors",
+        selected=f"{FOREST}/selected.safetensors",
     log:
-        FOREST + "/logs/select_rules.log",
+        f"{FOREST}/logs/select_rules.log",
     benchmark:
-        FOREST + "/benchmarks/select_rules.tsv"
+        f"{FOREST}/benchmarks/select_rules.tsv"
     conda:
         "../../envs/spatial.yaml"
     resources:
@@ -60,7 +60,7 @@ rule select_rules:
         runtime=grows(5, per_mb=0.05),
     params:
         stage=stage("select_rules", SPATIAL["select_rules"] | SEED),
-        files=files,
+        command=command("select_rules"),
     shell:
         RUN
 
@@ -72,13 +72,13 @@ rule evaluate_rules:
         pruned=both(rules.prune_rules.output.pruned),
         selected=both(rules.select_rules.output.selected),
     output:
-        table2=multiext(TABLE + "/table2", *RULE_FORMATS),
-        table3=multiext(TABLE + "/table3", *RULE_FORMATS),
-        summary=TABLE + "/rules_summary.csv",
+        table2=multiext(f"{TABLE}/table2", *RULE_FORMATS),
+        table3=multiext(f"{TABLE}/table3", *RULE_FORMATS),
+        summary=f"{TABLE}/rules_summary.csv",
     log:
-        TABLE + "/logs/evaluate_rules.log",
+        f"{TABLE}/logs/evaluate_rules.log",
     benchmark:
-        TABLE + "/benchmarks/evaluate_rules.tsv"
+        f"{TABLE}/benchmarks/evaluate_rules.tsv"
     conda:
         "../../envs/spatial.yaml"
     resources:
@@ -86,7 +86,7 @@ rule evaluate_rules:
         runtime=grows(5),
     params:
         stage=stage("evaluate_rules"),
-        files=files,
+        command=command("evaluate_rules"),
     shell:
         RUN
 
@@ -95,12 +95,12 @@ rule shorten_rules:
     input:
         stations=rules.prepare_table.output.stations,
     output:
-        rules=TABLE + "/rules.safetensors",
-        table=multiext(TABLE + "/rules", *RULE_FORMATS),
+        rules=f"{TABLE}/rules.safetensors",
+        table=multiext(f"{TABLE}/rules", *RULE_FORMATS),
     log:
-        TABLE + "/logs/shorten_rules.log",
+        f"{TABLE}/logs/shorten_rules.log",
     benchmark:
-        TABLE + "/benchmarks/shorten_rules.tsv"
+        f"{TABLE}/benchmarks/shorten_rules.tsv"
     conda:
         "../../envs/spatial.yaml"
     threads: threads_above(1)
@@ -109,7 +109,7 @@ rule shorten_rules:
         runtime=grows(5, per_mb=0.2),
     params:
         stage=stage("shorten_rules", SPATIAL["shorten_rules"] | SEED),
-        files=files,
+        command=command("shorten_rules"),
     shell:
         RUN
 
@@ -118,11 +118,11 @@ rule compare_rules:
     input:
         stations=rules.prepare_table.output.stations,
     output:
-        results=TABLE + "/folds/rules-{fold}.json",
+        results=f"{TABLE}/folds/rules-{{fold}}.json",
     log:
-        TABLE + "/logs/compare_rules.{fold}.log",
+        f"{TABLE}/logs/compare_rules.{{fold}}.log",
     benchmark:
-        TABLE + "/benchmarks/compare_rules.{fold}.tsv"
+        f"{TABLE}/benchmarks/compare_rules.{{fold}}.tsv"
     conda:
         "../../envs/spatial.yaml"
     threads: threads_above(0.1)
@@ -131,20 +131,22 @@ rule compare_rules:
         runtime=grows(10, per_mb=10),
     params:
         stage=stage("compare_rules", comparison_settings),
-        files=files,
+        command=command("compare_rules"),
     shell:
         RUN
 
 
 rule tabulate_comparison:
     input:
-        results=expand(rules.compare_rules.output.results, fold=range(SPATIAL["compare_rules"]["folds"]), allow_missing=True),
+        results=expand(
+            rules.compare_rules.output.results, fold=range(SPATIAL["compare_rules"]["folds"]), allow_missing=True
+        ),
     output:
-        table=TABLE + "/rule_methods.csv",
+        table=f"{TABLE}/rule_methods.csv",
     log:
-        TABLE + "/logs/tabulate_comparison.log",
+        f"{TABLE}/logs/tabulate_comparison.log",
     benchmark:
-        TABLE + "/benchmarks/tabulate_comparison.tsv"
+        f"{TABLE}/benchmarks/tabulate_comparison.tsv"
     conda:
         "../../envs/spatial.yaml"
     resources:
@@ -152,6 +154,6 @@ rule tabulate_comparison:
         runtime=grows(5),
     params:
         stage=stage("tabulate_comparison"),
-        files=files,
+        command=command("tabulate_comparison"),
     shell:
         RUN

@@ -1,15 +1,15 @@
-"""The spatial study, from a table of stations to rules and maps."""
+# The spatial study, from a table of stations to rules and maps.
 
 
 rule prepare_table:
     input:
         lambda wildcards: downloads_of(STATION_SETS[wildcards.table]),
     output:
-        stations=TABLE + "/stations.parquet",
+        stations=f"{TABLE}/stations.parquet",
     log:
-        TABLE + "/logs/prepare_table.log",
+        f"{TABLE}/logs/prepare_table.log",
     benchmark:
-        TABLE + "/benchmarks/prepare_table.tsv"
+        f"{TABLE}/benchmarks/prepare_table.tsv"
     conda:
         "../../envs/spatial.yaml"
     resources:
@@ -17,7 +17,7 @@ rule prepare_table:
         runtime=grows(10),
     params:
         stage=stage("prepare_table", table_settings, data=table_file),
-        files=files,
+        command=command("prepare_table"),
     shell:
         RUN
 
@@ -26,11 +26,11 @@ rule fit_forest:
     input:
         stations=rules.prepare_table.output.stations,
     output:
-        forest=FOREST + "/forest.safetensors",
+        forest=f"{FOREST}/forest.safetensors",
     log:
-        FOREST + "/logs/fit_forest.log",
+        f"{FOREST}/logs/fit_forest.log",
     benchmark:
-        FOREST + "/benchmarks/fit_forest.tsv"
+        f"{FOREST}/benchmarks/fit_forest.tsv"
     conda:
         "../../envs/spatial.yaml"
     threads: threads_above(0.1)
@@ -39,7 +39,7 @@ rule fit_forest:
         runtime=grows(10, per_mb=10),
     params:
         stage=stage("fit_forest", forest_settings),
-        files=files,
+        command=command("fit_forest"),
     shell:
         RUN
 
@@ -47,15 +47,15 @@ rule fit_forest:
 rule evaluate_forests:
     input:
         stations=rules.prepare_table.output.stations,
-        rf=TABLE + "/rf/forest.safetensors",
-        rf_gls=TABLE + "/rf_gls/forest.safetensors",
+        rf=f"{TABLE}/rf/forest.safetensors",
+        rf_gls=f"{TABLE}/rf_gls/forest.safetensors",
     output:
-        table1=TABLE + "/table1.csv",
-        predictions=TABLE + "/predictions.csv",
+        table1=f"{TABLE}/table1.csv",
+        predictions=f"{TABLE}/predictions.csv",
     log:
-        TABLE + "/logs/evaluate_forests.log",
+        f"{TABLE}/logs/evaluate_forests.log",
     benchmark:
-        TABLE + "/benchmarks/evaluate_forests.tsv"
+        f"{TABLE}/benchmarks/evaluate_forests.tsv"
     conda:
         "../../envs/spatial.yaml"
     resources:
@@ -63,7 +63,7 @@ rule evaluate_forests:
         runtime=grows(10),
     params:
         stage=stage("evaluate_forests"),
-        files=files,
+        command=command("evaluate_forests"),
     shell:
         RUN
 
@@ -73,12 +73,12 @@ rule inspect_forest:
         stations=rules.prepare_table.output.stations,
         forest=rules.fit_forest.output.forest,
     output:
-        importance=FOREST + "/importance.csv",
-        dependence=FOREST + "/dependence.csv",
+        importance=f"{FOREST}/importance.csv",
+        dependence=f"{FOREST}/dependence.csv",
     log:
-        FOREST + "/logs/inspect_forest.log",
+        f"{FOREST}/logs/inspect_forest.log",
     benchmark:
-        FOREST + "/benchmarks/inspect_forest.tsv"
+        f"{FOREST}/benchmarks/inspect_forest.tsv"
     conda:
         "../../envs/spatial.yaml"
     threads: threads_above(20)
@@ -87,7 +87,7 @@ rule inspect_forest:
         runtime=grows(10),
     params:
         stage=stage("inspect_forest", SEED),
-        files=files,
+        command=command("inspect_forest"),
     shell:
         RUN
 
@@ -96,11 +96,11 @@ rule cross_validate:
     input:
         stations=rules.prepare_table.output.stations,
     output:
-        errors=TABLE + "/folds/{scheme}-{fold}.parquet",
+        errors=f"{TABLE}/folds/{{scheme}}-{{fold}}.parquet",
     log:
-        TABLE + "/logs/cross_validate.{scheme}-{fold}.log",
+        f"{TABLE}/logs/cross_validate.{{scheme}}-{{fold}}.log",
     benchmark:
-        TABLE + "/benchmarks/cross_validate.{scheme}-{fold}.tsv"
+        f"{TABLE}/benchmarks/cross_validate.{{scheme}}-{{fold}}.tsv"
     conda:
         "../../envs/spatial.yaml"
     threads: threads_above(0.1)
@@ -109,20 +109,25 @@ rule cross_validate:
         runtime=grows(10, per_mb=10),
     params:
         stage=stage("cross_validate", validation_settings),
-        files=files,
+        command=command("cross_validate"),
     shell:
         RUN
 
 
 rule tabulate_validation:
     input:
-        errors=expand(rules.cross_validate.output.errors, scheme=["random", "blocks"], fold=range(SPATIAL["cross_validate"]["folds"]), allow_missing=True),
+        errors=expand(
+            rules.cross_validate.output.errors,
+            scheme=["random", "blocks"],
+            fold=range(SPATIAL["cross_validate"]["folds"]),
+            allow_missing=True,
+        ),
     output:
-        table=TABLE + "/cross_validation.csv",
+        table=f"{TABLE}/cross_validation.csv",
     log:
-        TABLE + "/logs/tabulate_validation.log",
+        f"{TABLE}/logs/tabulate_validation.log",
     benchmark:
-        TABLE + "/benchmarks/tabulate_validation.tsv"
+        f"{TABLE}/benchmarks/tabulate_validation.tsv"
     conda:
         "../../envs/spatial.yaml"
     resources:
@@ -130,7 +135,7 @@ rule tabulate_validation:
         runtime=grows(5),
     params:
         stage=stage("tabulate_validation"),
-        files=files,
+        command=command("tabulate_validation"),
     shell:
         RUN
 
@@ -138,14 +143,14 @@ rule tabulate_validation:
 rule map_places:
     input:
         stations=rules.prepare_table.output.stations,
-        forest=TABLE + "/predictor/forest.safetensors",
-        rules=TABLE + "/rules.safetensors",
+        forest=f"{TABLE}/predictor/forest.safetensors",
+        rules=f"{TABLE}/rules.safetensors",
     output:
-        mapped=TABLE + "/places.{format}",
+        mapped=f"{TABLE}/places.{{format}}",
     log:
-        TABLE + "/logs/map_places.{format}.log",
+        f"{TABLE}/logs/map_places.{{format}}.log",
     benchmark:
-        TABLE + "/benchmarks/map_places.{format}.tsv"
+        f"{TABLE}/benchmarks/map_places.{{format}}.tsv"
     conda:
         "../../envs/spatial.yaml"
     threads: 8
@@ -154,6 +159,6 @@ rule map_places:
         runtime=grows(60),
     params:
         stage=stage("map_places", places_settings, data=places_files),
-        files=files,
+        command=command("map_places"),
     shell:
         RUN

@@ -1,4 +1,4 @@
-"""Which tables and maps the config asks for, and the settings of each spatial stage."""
+# Which tables and maps the config asks for, and the settings of each spatial stage.
 
 SPATIAL = config["spatial"]
 STATION_SETS = {entry["name"]: entry for entry in SPATIAL["datasets"]}
@@ -6,7 +6,7 @@ RULE_FORMATS = [".csv", ".md", ".tex"]
 PLACES = {"csv": "places", "tif": "layers"}
 
 TABLE = "results/spatial/{table}"
-FOREST = TABLE + "/{forest}"
+FOREST = f"{TABLE}/{{forest}}"
 
 
 wildcard_constraints:
@@ -28,7 +28,11 @@ def table_file(wildcards):
 def table_settings(wildcards):
     entry = STATION_SETS[wildcards.table]
     own = {key: value for key, value in sorted(entry.items()) if key not in ("name", *PLACES.values())}
-    return own | {"path": location(entry), "units": [f"{name}={unit}" for name, unit in entry.get("units", {}).items()]} | SEED
+    return (
+        own
+        | {"path": location(entry), "units": [f"{name}={unit}" for name, unit in entry.get("units", {}).items()]}
+        | SEED
+    )
 
 
 def forest_settings(wildcards):
@@ -38,7 +42,9 @@ def forest_settings(wildcards):
 def forests(*names):
     """Return the forests' settings for a stage that grows its own number of trees."""
     settings = {name: SPATIAL["fit_forest"][name].items() for name in names}
-    return {"forests": {name: {key: value for key, value in own if key != "n_estimators"} for name, own in settings.items()}}
+    return {
+        "forests": {name: {key: value for key, value in own if key != "n_estimators"} for name, own in settings.items()}
+    }
 
 
 def validation_settings(wildcards):
@@ -59,11 +65,25 @@ def places_settings(wildcards):
     entry = STATION_SETS[wildcards.table]
     if wildcards.format == "csv":
         return SPATIAL["map_places"] | {"places": entry.get("places"), "decimal": entry.get("decimal")}
-    return SPATIAL["map_places"] | {"layer_names": list(entry.get("layers", {})), "layer_files": places_files(wildcards)}
+    return SPATIAL["map_places"] | {
+        "layer_names": list(entry.get("layers", {})),
+        "layer_files": places_files(wildcards),
+    }
 
 
 def spatial_results():
-    stages = rules.evaluate_forests, rules.evaluate_rules, rules.shorten_rules, rules.tabulate_validation, rules.tabulate_comparison
-    maps = [{"table": name, "format": suffix} for name, entry in STATION_SETS.items() for suffix, key in PLACES.items() if key in entry]
+    stages = (
+        rules.evaluate_forests,
+        rules.evaluate_rules,
+        rules.shorten_rules,
+        rules.tabulate_validation,
+        rules.tabulate_comparison,
+    )
+    maps = [
+        {"table": name, "format": suffix}
+        for name, entry in STATION_SETS.items()
+        for suffix, key in PLACES.items()
+        if key in entry
+    ]
     tables = [path.format(table=name) for name in STATION_SETS for one in stages for path in one.output]
     return tables + for_each(maps, rules.map_places.output.mapped)

@@ -37,10 +37,8 @@ def rationales_of(head: Head, top: Top, centres: np.ndarray) -> dict[str, Ration
     found = {}
     for name, score, gradient in zip(head.classes, scores.T, gradients, strict=True):
         tensors = score, x.sum(dim=1), gradient.mean(dim=1), (gradient * x).sum(dim=1), top.peak_value
-        arrays = [tensor.detach().cpu().numpy() for tensor in tensors]
-        found[name] = Rationales(
-            x.shape[1], *arrays, centres[column].astype(np.float32), centres[row].astype(np.float32)
-        )
+        arrays = [tensor.detach().cpu().numpy() for tensor in tensors] + list(centres[[column, row]].astype(np.float32))
+        found[name] = Rationales(x.shape[1], *arrays)
     return found
 
 

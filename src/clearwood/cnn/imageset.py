@@ -62,8 +62,9 @@ class ImageSet:
     @classmethod
     def load(cls, path: Path) -> Self:
         header, arrays = store.load(path, "an image set")
-        names = (header[key] for key in ("landmark_names", "parts", "stability"))
-        return cls(pd.DataFrame(header["index"]), *names, arrays["landmarks"], arrays["masks"])
+        return cls(
+            pd.DataFrame(header["index"]), header["landmark_names"], header["parts"], header["stability"], **arrays
+        )
 
 
 def prepare(listing: Listing, pixels: Path, *, test_share: float, seed: int, threads: int = 1) -> ImageSet:

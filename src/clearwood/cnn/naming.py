@@ -35,7 +35,7 @@ class Parts:
     def renamed(self, path: Path, category: str, classes: list[str]) -> Self:
         """Apply a table of part, name and optionally class. Parts that get one name become one part."""
         table = read_table(path, texts=["part", "name", "class"], optional=["class"])
-        table = table.reindex(columns=["part", "name", "class"]).dropna(subset="name").fillna("")
+        table = table.reindex(columns=["part", "name", "class"]).dropna(subset="name").astype("str").fillna("")
         known, new = {name.casefold(): name for name in self.names}, {}
         for row, part, name, owner in table.itertuples():
             if owner and owner.casefold() not in map(str.casefold, classes):

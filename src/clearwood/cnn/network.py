@@ -41,8 +41,13 @@ class Head(nn.Module):
     def __init__(self, filters: int, cells: int, classes: list[str], recipe: str, hidden: int, dropout: float) -> None:
         super().__init__()
         self.design: dict[str, Any] = {
-            "filters": filters, "cells": cells, "classes": classes, "recipe": recipe, "hidden": hidden, "dropout": dropout,
-        }  # fmt: skip
+            "filters": filters,
+            "cells": cells,
+            "classes": classes,
+            "recipe": recipe,
+            "hidden": hidden,
+            "dropout": dropout,
+        }
         self.cells, self.classes, self.recipe = cells, classes, recipe
         self.register_buffer("diamonds", templates(cells), persistent=False)
         self.register_buffer("centre", torch.zeros(filters))
@@ -57,8 +62,13 @@ class Head(nn.Module):
         places = self.pool(torch.zeros(1, cells, cells)).numel()
         self.somewhere = nn.Parameter(torch.zeros(places * filters, hidden))
         self.rest = nn.Sequential(
-            nn.ReLU(), nn.Dropout(dropout), nn.Linear(hidden, hidden), nn.ReLU(), nn.Dropout(dropout), nn.Linear(hidden, len(classes)),
-        )  # fmt: skip
+            nn.ReLU(),
+            nn.Dropout(dropout),
+            nn.Linear(hidden, hidden),
+            nn.ReLU(),
+            nn.Dropout(dropout),
+            nn.Linear(hidden, len(classes)),
+        )
 
     def inputs(self, trunk_maps: Tensor) -> Tensor:
         """Return what the new convolution sees."""

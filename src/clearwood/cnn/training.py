@@ -31,7 +31,7 @@ RATES = {"somewhere": 2.0, "conv": 0.3, "trunk": 0.01}
 WEIGHT_DECAY = 0.05
 PUBLISHED_LOSS_WEIGHT = 1e5
 MATCH_WEIGHT = 2.0
-SPARSITY_WEIGHT = 10.0
+SPARSITY_WEIGHT = 0.02
 CHANNEL_DROPOUT = 0.3
 
 
@@ -145,7 +145,7 @@ def _loss(head: Head, trunk_maps: Tensor, targets: Tensor, filter_weight: float)
         own = targets[:, torch.arange(top.peak.shape[1], device=targets.device) % targets.shape[1]].bool()
         loss = loss + filter_weight * MATCH_WEIGHT * match_loss(top.response, top.peak, head.diamonds, own)
         # A score that rests on few filters has a short explanation. The root favours few over many weak ones.
-        return loss + SPARSITY_WEIGHT * (head.reliance() + 0.01).sqrt().mean()
+        return loss + SPARSITY_WEIGHT * (head.reliance() + 0.01).sqrt().sum()
     return loss
 
 

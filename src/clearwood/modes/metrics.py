@@ -50,7 +50,7 @@ def score(
     split: Split,
     parts: dict[str, np.ndarray],
 ) -> dict[str, float]:
-    """Return the paper's four metrics and ours, for what `tree.apply` gave. `parts` marks each part's filters, in the order of `falls`."""
+    """Return the paper's four metrics and ours, for what `tree.apply` gave. `parts` are in the order of `falls`."""
     chosen, contributions, predicted = applied
     own = split.positive
     units = lengths(split.g) if tree.method == "paper" else 1  # The paper's footnote 4 divides each score by this.

@@ -8,7 +8,10 @@ from clearwood.parallel import spans
 
 
 class Modes(NamedTuple):
-    """Mode m scores x as `weights[m] @ x`, times the length of g, plus its bias. An image goes to the unit `direction` nearest its signature."""
+    """Mode m scores x as `weights[m] @ x + bias[m]`, times the length of g.
+
+    An image goes to the mode whose unit `direction` is nearest its signature.
+    """
 
     direction: np.ndarray
     weights: np.ndarray

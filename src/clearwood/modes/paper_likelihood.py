@@ -14,7 +14,9 @@ class Likelihood:
     `g` has unit rows, and `y` is in the same units. Negatives count in the normaliser, as in Equation 9.
     """
 
-    def __init__(self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, precision: type) -> None:
+    def __init__(
+        self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, precision: type[np.floating]
+    ) -> None:
         self.x, self.g, self.positive = x, g.astype(precision), positive
         self.gamma = 1 / y[positive].mean()
         self.weights = g[positive].copy()

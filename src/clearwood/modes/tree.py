@@ -203,7 +203,8 @@ def _checked(x: Any, g: Any, y: Any = None, filters: int | None = None) -> tuple
     y = np.zeros(x.shape[:1]) if y is None else np.asarray(y, float)
     if x.ndim != 2 or not x.size or g.shape != x.shape or y.shape != x.shape[:1] or filters not in (None, x.shape[1]):
         raise InputError(
-            f"x and g must both be (images, {filters or 'filters'}), and y (images,); got {x.shape}, {g.shape} and {y.shape}."
+            f"x and g must both be (images, {filters or 'filters'}), and y (images,); "
+            f"got {x.shape}, {g.shape} and {y.shape}."
         )
     for name, values in {"x": x, "g": g, "y": y}.items():
         if not (finite := np.isfinite(values)).all():

@@ -31,7 +31,7 @@ def ward(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             nearest[rows], distance[rows] = cost.argmin(axis=1), cost.min(axis=1)
         own = np.arange(len(node))
         a = np.flatnonzero((nearest[nearest] == own) & (own < nearest))
-        a = a if len(a) else distance.argmin(keepdims=True)  # Rounding can close a cycle of near-ties.
+        a = a if len(a) else distance.argmin(axis=0, keepdims=True)  # Rounding can close a cycle of near-ties.
         b, new = nearest[a], n + made + np.arange(len(a))
 
         rise = ((centre[a] - centre[b]) ** 2).sum(axis=1, dtype=float) / (1 / size[a] + 1 / size[b])

@@ -30,7 +30,8 @@ def cnn_section(
     summary = (
         f"The network is right on {top['cnn_accuracy']:.1%} of the test images. Its decisions fall into {len(modes)} "
         f"mode{'s' * (len(modes) > 1)}, whose contributions overlap the true ones by {top['true_fitness']:.0%}. "
-        f"The largest mode holds {modes['size'][0] / modes['size'].sum():.0%} of the positives and rests on {modes['description'][0]}."
+        f"The largest mode holds {modes['size'][0] / modes['size'].sum():.0%} of the positives "
+        f"and rests on {modes['description'][0]}."
     )
     caption = "The tree of decision modes. Open a mode to see the finer ones within it."
     blocks = [

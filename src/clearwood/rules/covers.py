@@ -1,13 +1,15 @@
 """Which rows each condition covers, as bitsets, and what the response does there."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from clearwood.jit import kernel
 from clearwood.rules.conditions import NONE, Conditions
+
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 @dataclass

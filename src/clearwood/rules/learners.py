@@ -67,7 +67,7 @@ def stel(
 
 
 def sirus(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
-    """Bénard, Biau, Da Veiga and Scornet: the commonest paths that are no linear combination of commoner ones.
+    """Bénard, Biau, Da Veiga and Scornet: the commonest paths that commoner ones do not add up to.
 
     `covers` come commonest first. Each rule gives the mean inside or outside it; classes average these
     outputs, and numbers weight them by a non-negative ridge.
@@ -93,7 +93,7 @@ def sirus(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
 
 
 def rulefit(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
-    """Friedman and Popescu, without linear terms: the rules of the lasso path's last point with few enough, refitted."""
+    """Friedman and Popescu, without linear terms: the lasso path's last point with few enough rules, refitted."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import lars_path_gram
 

@@ -9,7 +9,7 @@ from clearwood.rules.conditions import Condition
 
 
 class Pattern(NamedTuple):
-    """`support` is the share of rules with these atoms and this outcome; `confidence`, the share of those with the atoms."""
+    """The share of all rules with these atoms and this outcome, and their share among those with the atoms."""
 
     condition: Condition
     outcome: Hashable

@@ -35,12 +35,13 @@ class RuleSet:
     def of(
         cls, columns: Columns, conditions: Conditions, weights: Weights, matrix: np.ndarray, target: Target, seed: int
     ) -> Self:
-        """Measure chosen rules and order them by importance. In an ordered list each is measured on the rows it takes."""
+        """Measure chosen rules and order them by importance. An ordered list keeps its order."""
         conditions = tidy(conditions, matrix)
         covers = cover(conditions, matrix)
         scores = importance(covers, target, seed)
         if weights.combine == "first":
             order = np.arange(len(covers))
+            # Each rule is measured on the rows that reach it.
             covers[1:] &= ~np.bitwise_or.accumulate(covers[:-1])
         else:
             order = np.argsort(-scores, kind="stable")
@@ -59,15 +60,17 @@ class RuleSet:
 
     def table(self) -> pd.DataFrame:
         """Return the rules in the layout of Golini, Patelli and Barber's Tables 2 and 3."""
-        return pd.DataFrame({
-            "rule": np.arange(1, len(self.conditions) + 1),
-            "len": self.conditions.lengths,
-            "freq": self.freq,
-            "err": self.err,
-            "condition": pd.array([describe(condition, self.columns) for condition in self.conditions], "str"),
-            "pred": self.mean[:, 0] if self.classes is None else np.array(self.classes)[self.mean.argmax(axis=1)],
-            "impRF": self.importance,
-        })  # fmt: skip
+        return pd.DataFrame(
+            {
+                "rule": np.arange(1, len(self.conditions) + 1),
+                "len": self.conditions.lengths,
+                "freq": self.freq,
+                "err": self.err,
+                "condition": pd.array([describe(condition, self.columns) for condition in self.conditions], "str"),
+                "pred": self.mean[:, 0] if self.classes is None else np.array(self.classes)[self.mean.argmax(axis=1)],
+                "impRF": self.importance,
+            }
+        )
 
     def explain(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Return, for each row, the base (rule 0) and each rule that took part, with what it adds."""

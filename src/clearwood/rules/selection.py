@@ -62,7 +62,7 @@ def _importance(covers: np.ndarray, target: Target, penalty: np.ndarray, forest:
 
 @kernel
 def _grow(member: np.ndarray, y: np.ndarray, penalty: np.ndarray, forest: Forest, seed: int) -> np.ndarray:
-    """Grow the trees in turn, breadth first, and add up each rule's penalised gains. A used rule's penalty is lifted."""
+    """Grow the trees in turn, breadth first, and add up each rule's gains. A used rule's penalty is lifted."""
     stream, everyone = new_stream(seed), np.arange(len(y))
     total, used = np.zeros(len(penalty)), np.zeros(len(penalty), np.bool_)
     sums, gain = np.empty((y.shape[1] + 1, len(penalty)), np.float32), np.empty(len(penalty), np.float32)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from clearwood.conditions import Atom, Conditions
+from clearwood.rules.conditions import Atom, Conditions
 from clearwood.trees.columns import Columns
 
 

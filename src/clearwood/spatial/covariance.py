@@ -1,6 +1,6 @@
 """Covariance models, and the small solves that give each site its neighbours' weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -48,7 +48,7 @@ class Covariance:
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"lags": tuple(stored["lags"])})
+        return replace(cls(**stored), lags=tuple(stored["lags"]))
 
     def correlation(self, distance: np.ndarray) -> np.ndarray:
         if self.model == "ar":

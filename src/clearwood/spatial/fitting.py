@@ -57,7 +57,11 @@ def fit_layers(
     residuals = left - weight * (fitted if auto else nodes.predict(matrix, grower.n_jobs))
     own = field.estimate(residuals, np.ones(len(y)))
     return Layers(
-        trend, covariance, replace(nodes, value=weight * nodes.value), weight, own and Kriging.of(field, residuals, own)
+        trend,
+        covariance,
+        replace(nodes, value=weight * nodes.value),
+        weight,
+        Kriging.of(field, residuals, own) if own else None,
     )
 
 

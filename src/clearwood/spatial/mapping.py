@@ -72,7 +72,7 @@ class Mapper:
                 cells = pd.DataFrame({name: _read(layer, window) for name, layer in opened.items()})
                 covered = cells.notna().any(axis=1).to_numpy()
                 row, column = np.divmod(np.arange(len(cells)), grid.width)
-                cells[coords[0]], cells[coords[1]] = grid.transform * (column + 0.5, row + rows.start + 0.5)
+                cells[coords[0]], cells[coords[1]] = grid.transform @ (column + 0.5, row + rows.start + 0.5)
                 bands = np.full((len(cells), len(names)), np.nan)
                 bands[covered] = self._apply(cells[covered])
                 result.write(bands.T.reshape(len(names), -1, grid.width), window=window)
@@ -115,7 +115,7 @@ class Mapper:
                 raise InputError(f"{layer.name} has {layer.count} bands. Give one file per predictor.")
             check_crs(layer.name, layer.crs and layer.crs.to_wkt(), self.stations.crs)
             aligned = np.allclose(
-                ~grid.transform * layer.transform, [1, 0, 0, 0, 1, 0, 0, 0, 1], atol=1e-3 / max(grid.shape) + 1e-5
+                ~grid.transform @ layer.transform, [1, 0, 0, 0, 1, 0, 0, 0, 1], atol=1e-3 / max(grid.shape) + 1e-5
             )
             for differs, what in (
                 (layer.crs != grid.crs, "coordinate system"),
@@ -134,7 +134,8 @@ class Mapper:
         gap = np.maximum(points.min(axis=0) - known.max(axis=0), known.min(axis=0) - points.max(axis=0))
         if not self.stations.geographic and gap.max() > FAR * np.ptp(known, axis=0).max():
             raise InputError(
-                f"{path} lies around {points.mean(axis=0).round(2)} and the stations around {known.mean(axis=0).round(2)}, "
+                f"{path} lies around {points.mean(axis=0).round(2)} "
+                f"and the stations around {known.mean(axis=0).round(2)}, "
                 "so they use different coordinate systems or swap x and y. Convert the places to the stations' system."
             )
 

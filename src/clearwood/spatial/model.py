@@ -130,6 +130,13 @@ class Model:
             )
         trend = Trend(**header["trend"] | {"terms": [Term(**term) for term in header["trend"]["terms"]]})
         return cls(
-            Columns(**header["columns"]), Places(**header["places"]), header["centre"], header["scale"], trend,
-            NodeTable.from_arrays(arrays), kriging, arrays["errors"], arrays["ranges"],
-        )  # fmt: skip
+            Columns(**header["columns"]),
+            Places(**header["places"]),
+            header["centre"],
+            header["scale"],
+            trend,
+            NodeTable.from_arrays(arrays),
+            kriging,
+            arrays["errors"],
+            arrays["ranges"],
+        )

@@ -100,7 +100,8 @@ def check_values(source: object, table: pd.DataFrame, coords: list[str], geograp
         if marks.any(axis=None):
             row, column = np.argwhere(marks.to_numpy())[0]
             raise InputError(
-                f"{source}, row {table.index[row]}, column {marks.columns[column]!r} {fault}. Correct or delete the row."
+                f"{source}, row {table.index[row]}, column {marks.columns[column]!r} {fault}. "
+                "Correct or delete the row."
             )
 
 

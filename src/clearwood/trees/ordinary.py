@@ -97,9 +97,9 @@ def _histogram(
     if top < 4 * len(rows) + 16:
         bins[: top + 1] = 0.0
         for row in rows:
-            code = np.uint32(codes[row])
-            bins[code, 1] += counts[row]
-            bins[code, 2] += counts[row] * y[row]
+            own = np.uint32(codes[row])
+            bins[own, 1] += counts[row]
+            bins[own, 2] += counts[row] * y[row]
         for code in range(top + 1):
             bins[found, 0], bins[found, 1], bins[found, 2] = code, bins[code, 1], bins[code, 2]
             found += bins[found, 1] > 0

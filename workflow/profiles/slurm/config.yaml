@@ -6,6 +6,7 @@ cores: 64
 local-cores: 2
 # Each retry doubles a job's memory and time, and training resumes from its checkpoint.
 retries: 2
+rerun-incomplete: true
 latency-wait: 60
 # With sacct, Snakemake does not notice a cancelled job and waits for ever.
 slurm-status-command: squeue

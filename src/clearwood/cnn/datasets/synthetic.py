@@ -12,13 +12,13 @@ PARTS = ("head", "wing", "tail", "legs")
 CANVAS = 2 * SIDE
 
 # Points are complex numbers, x + iy with y down, in halves of the image's side: a product turns and scales.
-# A pose gives the body's tilt, then where each part is fixed and which way it points.
+# A pose gives the body's tilt, then for each of PARTS where it is fixed and which way it points.
 POSES = {
-    "perched": (-50, {"head": (0.34 - 0.55j, 0), "wing": (0.15 - 0.18j, 125), "tail": (-0.26 + 0.3j, 140), "legs": (0.14 + 0.3j, 85)}),
-    "pecking": (25, {"head": (0.52 + 0.36j, 55), "wing": (0.2 + 0.04j, 205), "tail": (-0.34 - 0.18j, 230), "legs": (-0.1 + 0.24j, 100)}),
-    "flying": (0, {"head": (-0.6 + 0.0j, 180), "wing": (-0.06 - 0.1j, 280), "tail": (0.4 + 0.03j, 5), "legs": (0.14 + 0.22j, 50)}),
-    "hanging": (75, {"head": (-0.12 + 0.6j, 160), "wing": (0.04 + 0.1j, -10), "tail": (-0.02 - 0.38j, 280), "legs": (-0.22 - 0.1j, 205)}),
-}  # fmt: skip
+    "perched": (-50, [(0.34 - 0.55j, 0), (0.15 - 0.18j, 125), (-0.26 + 0.3j, 140), (0.14 + 0.3j, 85)]),
+    "pecking": (25, [(0.52 + 0.36j, 55), (0.2 + 0.04j, 205), (-0.34 - 0.18j, 230), (-0.1 + 0.24j, 100)]),
+    "flying": (0, [(-0.6 + 0.0j, 180), (-0.06 - 0.1j, 280), (0.4 + 0.03j, 5), (0.14 + 0.22j, 50)]),
+    "hanging": (75, [(-0.12 + 0.6j, 160), (0.04 + 0.1j, -10), (-0.02 - 0.38j, 280), (-0.22 - 0.1j, 205)]),
+}
 
 
 @dataclass
@@ -71,13 +71,21 @@ def _shapes(pose: str, rng: np.random.Generator) -> list[Shape]:
     drawn = {
         "legs": [(o, horn, False) for o in (_stroke(-0.05j, 0.36 - 0.08j), _stroke(0.05j, 0.36 + 0.08j), *toes)],
         "tail": [((0.25 + _oval(0.27, 0.05)) * _turn(a), tail, False) for a in (-24, -8, 8, 24)],
-        "wing": [(0.27 + _oval(0.31, 0.15), wing, True), *((0.46 + y + _oval(0.17, 0.035), wing, False) for y in (-0.08j, 0.08j))],
-        "head": [(beak, horn, False), (_oval(0.2, 0.19), head, False), (0.05 + _oval(0.07, 0.07), (250, 250, 245), False), (0.06 + _oval(0.035, 0.035), (15, 15, 15), False)],
-    }  # fmt: skip
+        "wing": [
+            (0.27 + _oval(0.31, 0.15), wing, True),
+            *((0.46 + y + _oval(0.17, 0.035), wing, False) for y in (-0.08j, 0.08j)),
+        ],
+        "head": [
+            (beak, horn, False),
+            (_oval(0.2, 0.19), head, False),
+            (0.05 + _oval(0.07, 0.07), (250, 250, 245), False),
+            (0.06 + _oval(0.035, 0.035), (15, 15, 15), False),
+        ],
+    }
     tilt, joints = POSES[pose]
     shapes = []
     for part, pieces in drawn.items():
-        joint, angle = joints[part]
+        joint, angle = joints[PARTS.index(part)]
         place = _turn(angle + rng.normal(0, 8)) * rng.uniform(0.9, 1.1)
         shapes += [Shape(part, joint + outline * place, colour, striped) for outline, colour, striped in pieces]
         if part == "tail":
