@@ -1,7 +1,10 @@
-"""Small files in the forms in which pretrained weights are published."""
+"""Small files in the forms in which pretrained weights are published, and images that they can learn."""
 
 import numpy as np
+from PIL import Image
 from scipy.io import savemat
+
+from clearwood.cnn.datasets import synthetic
 
 LRN = {"type": "lrn", "param": np.array([5, 2, 1e-4, 0.75])}
 
@@ -60,10 +63,9 @@ def write_matconvnet(path, network, width=16):
         if layer["type"] == "conv":
             shape = layer["size"], layer["size"], channels // layer.pop("groups"), width
             layer["weights"] = np.empty(2, object)
-            layer["weights"][:] = (
-                rng.normal(0, np.sqrt(2 / np.prod(shape[:3])), shape).astype("f4"),
-                rng.normal(0, 0.1, (width, 1)).astype("f4"),
-            )
+            kernel = rng.normal(0, np.sqrt(3 / np.prod(shape[:3])), shape).astype("f4")
+            # Kernels that sum to zero answer to edges, as trained ones do, and not to plain brightness.
+            layer["weights"][:] = kernel - kernel.mean(axis=(0, 1)), rng.normal(-0.5, 0.1, (width, 1)).astype("f4")
             layers.append({"type": "relu", "name": f"relu{number}"})
             channels = width
     normalization = {
@@ -72,3 +74,11 @@ def write_matconvnet(path, network, width=16):
     }
     savemat(path, {"layers": np.array(layers, object), "meta": {"normalization": normalization}}, do_compression=True)
     return path
+
+
+def easy_birds(count):
+    """Return drawn birds against blurred negatives, which even a random trunk tells apart."""
+    listing = synthetic.read(count, 0)
+    for sample in listing.samples[1::2]:
+        sample.source = np.asarray(Image.fromarray(sample.source).reduce(112).resize((224, 224)))
+    return listing

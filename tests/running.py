@@ -7,11 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from networks import write_matconvnet
+from networks import easy_birds, write_matconvnet
 from PIL import Image
 from samples import field
-
-from clearwood.cnn.datasets import synthetic
 
 ROOT = Path(__file__).parents[1]
 SMALL_FORESTS = {
@@ -57,7 +55,7 @@ def stage(name, **options):
 def write_photos(folder, count=16, classes=("bird",)):
     """Save drawn birds as a user's folders of classes, and return their landmarks as lines of a table."""
     lines = ["image,part,x,y"]
-    for number, sample in enumerate(synthetic.read(count, 0).samples):
+    for number, sample in enumerate(easy_birds(count).samples):
         name = f"{classes[number // 2 % len(classes)] if sample.label else 'negatives'}/{number}.jpg"
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(sample.source).save(folder / name)

@@ -5,11 +5,10 @@ import time
 import numpy as np
 import pytest
 import torch
-from networks import write_matconvnet
+from networks import easy_birds, write_matconvnet
 from running import call, stage
 
 from clearwood.arrays import ArrayRows
-from clearwood.cnn.datasets import synthetic
 from clearwood.cnn.dump import dump, observe, score_falls
 from clearwood.cnn.imageset import prepare
 from clearwood.cnn.network import Head, Network
@@ -25,7 +24,7 @@ from clearwood.modes import ModeTree
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     pretrained_trunk("vgg_m", str(write_matconvnet(folder / "net.mat", "vgg_m")), folder).save(folder / "trunk")
-    images = prepare(synthetic.read(12, 0), folder / "pixels.npy", test_share=0.25, seed=0)
+    images = prepare(easy_birds(12), folder / "pixels.npy", test_share=0.25, seed=0)
     images.save(folder / "images")
     return folder, images, ArrayRows(folder / "pixels.npy")
 

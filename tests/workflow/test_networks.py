@@ -1,6 +1,7 @@
 """Every network, and a folder of several classes, from image files to Table 3."""
 
 import pandas as pd
+import torch
 import torchvision
 from networks import LAYOUTS, write_matconvnet
 from running import snakemake, write_photos
@@ -11,9 +12,11 @@ NETWORKS = [*LAYOUTS, "resnet18"]
 
 def test_all_five_networks_reach_table_3(tmp_path):
     weights = {network: write_matconvnet(tmp_path / f"{network}.mat", network).name for network in LAYOUTS}
+    write_photos(tmp_path / "photos", 12)
+    torch.manual_seed(0)
     save_file(torchvision.models.resnet18().state_dict(), tmp_path / "resnet18.safetensors")
     cnn = {
-        "datasets": [{"name": "drawn", "kind": "synthetic", "count": 12}],
+        "datasets": [{"name": "mine", "kind": "folder", "path": "photos"}],
         "networks": NETWORKS,
         "weights": weights | {"resnet18": "resnet18.safetensors"},
         "train_cnn": {"layers": "head"},

@@ -11,6 +11,7 @@ from clearwood import store
 from clearwood.cnn.templates import mask, templates
 from clearwood.cnn.trunk import Trunk, set_weights, weights_of
 
+CHANNEL_DROPOUT = 0.3
 POOLS = {13: (3, 2), 17: (3, 3)}
 """Window and stride of the last pooling, by the side of the map, where they are not (2, 2)."""
 
@@ -37,6 +38,7 @@ class Head(nn.Module):
     diamonds: Tensor
     centre: Tensor
     scale: Tensor
+    gain: Tensor
 
     def __init__(self, filters: int, cells: int, classes: list[str], recipe: str, hidden: int, dropout: float) -> None:
         super().__init__()
@@ -52,6 +54,7 @@ class Head(nn.Module):
         self.register_buffer("diamonds", templates(cells), persistent=False)
         self.register_buffer("centre", torch.zeros(filters))
         self.register_buffer("scale", torch.ones(()))
+        self.register_buffer("gain", torch.ones(()))
         self.conv = nn.Conv2d(filters, filters, 3, padding=1)
         self.pool = nn.MaxPool2d(*POOLS.get(cells, (2, 2)), ceil_mode=True)
         # The first FC layer's weight is a part shared by all places plus a part for each place. That spans
@@ -79,6 +82,9 @@ class Head(nn.Module):
         return (trunk_maps - self.centre) * self.scale
 
     def top(self, trunk_maps: Tensor) -> Top:
+        if self.training and self.recipe == "parts":
+            # Hiding channels keeps a detector from fitting the few training images that it grew from.
+            trunk_maps = trunk_maps * (torch.rand_like(trunk_maps[:, :1]) >= CHANNEL_DROPOUT)
         response = flat(self.conv(self._square(self.inputs(trunk_maps))))
         peak_value, peak = response.detach().max(dim=1)
         maps = response.relu()
@@ -90,7 +96,9 @@ class Head(nn.Module):
 
     def scores(self, pooled: Tensor) -> Tensor:
         """Return one logit per class."""
-        return self.rest(self.anywhere(pooled.sum(dim=1)) + pooled.flatten(1) @ self.somewhere)
+        return self.rest(
+            self.anywhere(self.gain * pooled.sum(dim=1)) + self.gain * (pooled.flatten(1) @ self.somewhere)
+        )
 
     def reliance(self) -> Tensor:
         """Return the length of each filter's weights in the first FC layer."""

@@ -26,13 +26,16 @@ logger = logging.getLogger(__name__)
 
 DISCOVERY_IMAGES = 400
 LEAST_STEPS = 80
+LEAST_SIGNAL = 15.0
+"""The FC layers' input is amplified to this length if it starts shorter, as when a class has few filters."""
 RATES = {"somewhere": 2.0, "conv": 0.3, "trunk": 0.01}
 """Multiples of the learning rate. The new filters and the trunk start well, and should move little."""
 WEIGHT_DECAY = 0.05
 PUBLISHED_LOSS_WEIGHT = 1e5
 MATCH_WEIGHT = 2.0
-SPARSITY_WEIGHT = 0.02
-CHANNEL_DROPOUT = 0.3
+RELIANCE_WEIGHT = 0.006
+PRUNING_WEIGHT = 0.05
+PRUNED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
     rows = np.flatnonzero(images.index["train"])
     labels = images.index["label"].to_numpy()[rows]
     targets = torch.tensor(labels[:, None] == np.array(images.classes), dtype=torch.float32, device=device)
-    identity = asdict(settings), whole, code_digest(Path(__file__)), images.index.to_numpy().tolist()
+    identity = asdict(settings), whole, trunk.design, code_digest(Path(__file__)), images.index.to_numpy().tolist()
     checkpoint = Checkpoint(scratch, identity, weights_of(trunk))
 
     torch.manual_seed(settings.seed)
@@ -71,10 +74,8 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
         batch = batch.to(device, non_blocking=True)
         return network.trunk_maps(batch) if whole else batch.float()
 
-    def sample(chosen: Tensor) -> Tensor:
-        drawn = places[
-            np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[:DISCOVERY_IMAGES]
-        ]
+    def sample(chosen: Tensor, count: int = DISCOVERY_IMAGES) -> Tensor:
+        drawn = places[np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[:count]]
         return torch.cat([trunk_maps(batch) for batch in batches(source, [drawn[s] for s in spans(len(drawn), 32)])])
 
     optimiser = _optimiser(network, settings.learning_rate)
@@ -83,7 +84,10 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
         with torch.no_grad():
             for place, positive in enumerate(targets.T.bool()):
                 _initialise(head, place, sample(positive), sample(~positive))
+            signal = head.pooled(head.eval().top(sample(targets.any(dim=1), 64)).masked).sum(dim=1).norm(dim=1).mean()
+            head.gain.copy_((LEAST_SIGNAL / signal).clamp(1, 100))
 
+    network.train()
     steps = math.ceil(len(rows) / settings.batch_size)
     epochs = settings.epochs or max(3, math.ceil(LEAST_STEPS / steps))
     for epoch in progress(range(first, epochs), "Training"):
@@ -131,9 +135,6 @@ def _initialise(head: Head, place: int, positives: Tensor, negatives: Tensor) ->
 
 
 def _loss(head: Head, trunk_maps: Tensor, targets: Tensor, filter_weight: float) -> Tensor:
-    if head.recipe == "parts":
-        # Hiding channels keeps a detector from fitting the few training images that it grew from.
-        trunk_maps = trunk_maps * (torch.rand_like(trunk_maps[:, :1], dtype=torch.float32) >= CHANNEL_DROPOUT)
     top = head.top(trunk_maps)
     loss = functional.binary_cross_entropy_with_logits(head.scores(head.pooled(top.masked)).float(), targets)
     if head.recipe == "paper":
@@ -144,8 +145,11 @@ def _loss(head: Head, trunk_maps: Tensor, targets: Tensor, filter_weight: float)
     if head.recipe == "parts":
         own = targets[:, torch.arange(top.peak.shape[1], device=targets.device) % targets.shape[1]].bool()
         loss = loss + filter_weight * MATCH_WEIGHT * match_loss(top.response, top.peak, head.diamonds, own)
-        # A score that rests on few filters has a short explanation. The root favours few over many weak ones.
-        return loss + SPARSITY_WEIGHT * (head.reliance() + 0.01).sqrt().sum()
+        # A score that rests on few filters has a short explanation. The strongest are mostly spared, or a long
+        # training would leave only one part.
+        reliance = head.reliance()
+        weakest = reliance.topk(int(PRUNED_SHARE * len(reliance)), largest=False).values
+        return loss + RELIANCE_WEIGHT * reliance.sum() + PRUNING_WEIGHT * weakest.sum()
     return loss
 
 

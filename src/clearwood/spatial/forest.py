@@ -90,7 +90,7 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         *,
         geographic: bool = False,
         coords_as_predictors: bool = True,
-        n_estimators: int = 200,
+        n_estimators: int = 500,
         max_features: float = 1 / 3,
         node_size: int = 20,
         n_quantiles: int | None = None,
