@@ -27,13 +27,13 @@ def cub(folder: Path) -> Iterator[Row]:
         "negatives": str(images / "negatives"),
     }
     filters, fidelity = [], []
-    for seed in range(3):
+    for seed in (2, 1, 0):
         snakemake(folder, {"seed": seed, "cnn": {"datasets": [dataset], "networks": ["vgg16"]}}, *TARGETS)
         filters.append(pd.read_csv(folder / TARGETS[0]))
         fidelity.append(pd.read_csv(folder / TARGETS[1]).query("images == 'test'"))
     for name, values in pd.concat(filters).select_dtypes("number").dropna(axis=1).items():
         yield Row(
-            f"CUB, VGG-16, {name}: mean of seeds {', '.join(f'{value:.3f}' for value in values)}",
+            f"CUB, VGG-16, {name}, mean of three seeds: {', '.join(f'{value:.3f}' for value in values)}",
             "share",
             values.mean(),
         )

@@ -35,6 +35,8 @@ def read(path, content=None, **options):
         CLEAN.replace("x,zinc", "X,Zinc").replace(",,", ",NA,").replace("-", "\u2212"),
         CLEAN.replace("1022", '"1,022"'),
         CLEAN.replace(",", ";").replace(".", ",").replace("1022", "1.022"),
+        CLEAN + "2.25,1662.5,Total\n",
+        "soil,zinc,x\nNone,1022,1.5\nclay,,-2.25\n,640.5,3\n",
         "\ufeff" + CLEAN,
         "Soil survey, spring, 2024, draft\n\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),

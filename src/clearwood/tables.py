@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def read_table(
 
     Returns
     -------
-    Floats and strings, indexed by row number in the file. Empty rows are left out.
+    Floats and strings, indexed by row number in the file. Empty rows and a last row of totals are left out.
     """
     wanted = [*numbers, *texts, *(others or ())]
     cells = _read_cells(path, wanted)
@@ -64,7 +65,8 @@ def pick_columns(
     check_size(path, *cells.shape)
     if cells.empty:
         raise InputError(f"{path} has a header but no rows.")
-    kinds = dict.fromkeys(others or (), "any") | dict.fromkeys(texts, "text") | dict.fromkeys(numbers, "number")
+    named = {"number": numbers, "any": others or (), "text": texts}
+    kinds = {name: kind for kind, names in named.items() for name in names} | dict.fromkeys(numbers, "number")
     header = [str(name).strip() for name in cells.columns]
     places = {name: _find(path, name, header, name in optional) for name in kinds}
     if others is None:
@@ -74,9 +76,19 @@ def pick_columns(
     mark = decimal or decimal_mark(cells)
     columns = {
         name: parse_column(path, name, cells.iloc[:, place], kinds.get(name, "any"), mark)
-        for name, place in sorted(found.items(), key=lambda item: item[1])
+        for name, place in found.items()
     }
-    return pd.DataFrame(columns)
+    return _without_totals(path, pd.DataFrame(columns))
+
+
+def _without_totals(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+    """Drop a last row in which every number, of two or more, is the sum of those above it."""
+    numbers = table.select_dtypes("number")
+    last = numbers.iloc[-1].dropna()
+    if len(table) > 3 and (last != 0).sum() > 1 and np.allclose(numbers[last.index][:-1].sum(), last, rtol=1e-4):
+        logging.getLogger(__name__).warning("%s, row %s, holds totals and is left out", path, table.index[-1])
+        return table[:-1]
+    return table
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:

@@ -110,7 +110,7 @@ $defs:
   by_column: { type: object, propertyNames: { type: string }, additionalProperties: { $ref: "#/$defs/text" } }
   name:
     type: string
-    pattern: "^\\w[\\w. +-]{0,63}$"
+    pattern: "^\\w[\\w\u0300-\u036f. +-]{0,63}$"
     description: A name becomes a folder, so use letters, digits, spaces and . _ + -
   network: { enum: [alexnet, vgg_m, vgg_s, vgg16, resnet18] }
   method: { enum: [forward, intrees, stel, sirus, rulefit, node_harvest] }

@@ -13,7 +13,7 @@ KEPT_SHARE = 0.5
 SMALLEST_SHARE = 0.07
 REGROUPED = 40
 MOST_TOP_MODES = 8
-CLEAR_GAP = 2.0
+NEARLY_AS_CLEAR = 0.7
 
 
 def grow(x: np.ndarray, g: np.ndarray, y: np.ndarray, top: int | None) -> tuple[Hierarchy, Modes]:
@@ -130,7 +130,7 @@ def _absorb_small(hierarchy: Hierarchy, costs: np.ndarray, directions: np.ndarra
 
 
 def _natural_count(hierarchy: Hierarchy, costs: np.ndarray) -> int:
-    """Return the most modes that stand out clearly, or else the count that stands out most.
+    """Return the most modes that stand out nearly as clearly as any count does.
 
     A count's gap is what its last parting gained, over the best gain still to be had.
     """
@@ -138,4 +138,4 @@ def _natural_count(hierarchy: Hierarchy, costs: np.ndarray) -> int:
     for count in range(2, min(MOST_TOP_MODES, n - 1) + 1):
         if hierarchy.sizes[hierarchy.cut(count)].min() >= max(SMALLEST_SHARE * n, 2):
             gaps[count] = costs[n - count :].min() / (costs[: n - count].max() + 1e-9 * n)
-    return max(gaps, key=lambda count: (min(gaps[count], CLEAR_GAP), count))
+    return max(count for count, gap in gaps.items() if gap >= max(1, NEARLY_AS_CLEAR * max(gaps.values())))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter, ScalarFormatter
+from matplotlib.ticker import PercentFormatter
 
 from clearwood.arrays import ArrayRows
 from clearwood.cnn.study import Study
@@ -99,9 +99,10 @@ def fidelity(scores: pd.DataFrame) -> Figure:
             rows = cuts[cuts["method"] == method]
             axes.plot(rows["modes"], rows[measure], style, markersize=3, label=method)
         axes.set(xscale="log", xlabel="Number of modes", ylabel=label)
-        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.xaxis.set_major_formatter("{x:g}")
         axes.minorticks_off()
     axes.axhline(cuts["cnn_accuracy"].iloc[0], color=GREY, linestyle="--", label="the CNN", zorder=0)
+    axes.set_ylim(top=min(axes.get_ylim()[1], 1.002))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return figure
 
@@ -115,8 +116,8 @@ def explanation(study: Study, image: int, row: pd.Series, crop: np.ndarray, maps
     _show(photo, crop, "Image")
     _show(heat, crop, "Activation")
     step = centres[1] - centres[0]
-    low, high = (len(crop) * edge for edge in (centres[0] - step / 2, centres[-1] + step / 2))
-    total = maps.sum(axis=1, dtype=float).reshape(len(centres), -1)
+    low, high = (len(crop) * edge for edge in (centres[0] - 2.5 * step, centres[-1] + 2.5 * step))
+    total = np.pad(maps.sum(axis=1, dtype=float).reshape(len(centres), -1), 2)
     heat.imshow(total, cmap="inferno", alpha=0.7, extent=(low, high, high, low), interpolation="bicubic", vmin=0)
     heat.set(xlim=(0, len(crop)), ylim=(len(crop), 0))
 

@@ -15,7 +15,7 @@ from clearwood.spatial.stations import LEAST_ROWS, Stations, drop_identifiers
 CROATIA_COLUMNS = ["lon", "lat", "HRdem", "HRdsea", "HRtwi", "ctd", "INSOL", "MODIS.LST", "TEMP"]
 CROATIA_UNITS = {"lon": "m", "lat": "m", "HRdem": "m", "HRdsea": "km", "INSOL": "J", "MODIS.LST": "°C", "TEMP": "°C"}
 BALTIMORE_UNITS = {
-    "PRICE": "$1,000",
+    "PRICE": "thousand USD",
     "X": "grid units",
     "Y": "grid units",
     "AGE": "years",
