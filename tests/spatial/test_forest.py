@@ -237,3 +237,10 @@ def test_a_stored_forest_predicts_alike(data, tmp_path, covariance):
 
 def test_it_works_inside_scikit_learn(data):
     assert cross_val_score(make_pipeline(forest()), *data[:2], cv=3).min() > 0.8
+
+
+def test_numbers_stored_as_objects_are_numbers(data):
+    X, y, new, _ = data
+    gappy = X.assign(wet=X["wet"].mask(X.index % 9 == 0))
+    as_objects = gappy.assign(wet=gappy["wet"].astype(object).where(gappy["wet"].notna(), None))
+    np.testing.assert_array_equal(forest().fit(as_objects, y).predict(new), forest().fit(gappy, y).predict(new))

@@ -42,3 +42,22 @@ def test_one_network_gives_a_tree_per_class_beside_an_ordinary_one(tmp_path):
     filters = pd.read_csv(tmp_path / "results/cnn/filters.csv", index_col="network")
     assert list(filters.index) == ["vgg_m", "vgg_m-ordinary"]
     assert filters["instability"].between(0, 0.5).all()
+
+
+def test_real_animals_get_a_network_each_and_one_averaged_table(shared, tmp_path):
+    write_photos(tmp_path / "photos")
+    common = {"negatives": "photos/negatives"}
+    pascal = {"name": "voc", "kind": "pascal_part", "path": str(shared / "data/images/VOC_part")}
+    det = {"name": "det", "kind": "det_animal_part", "path": str(shared / "data/images/detanimalpart")}
+    cnn = {
+        "datasets": [pascal | common | {"categories": ["cat", "dog"]}, det | common],
+        "networks": ["vgg_m"],
+        "weights": {"vgg_m": write_matconvnet(tmp_path / "narrow.mat", "vgg_m").name},
+        "train_cnn": {"layers": "head"},
+    }
+    snakemake(tmp_path, {"cnn": cnn}, "results/table2.csv", "results/cnn/filters.csv")
+    assert len(list(tmp_path.glob("results/cnn/*/*/vgg_m/network.safetensors"))) == 3
+    errors = pd.read_csv(tmp_path / "results/table2.csv").groupby("dataset")[["head", "torso"]].count()
+    assert errors.to_dict("index") == {"det": {"head": 40, "torso": 0}, "voc": {"head": 40, "torso": 40}}
+    filters = pd.read_csv(tmp_path / "results/cnn/filters.csv", index_col="dataset")
+    assert filters["part_interpretability"].notna().to_dict() == {"voc": True, "det": False}

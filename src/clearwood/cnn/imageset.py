@@ -121,11 +121,14 @@ def _split(samples: list[Sample], fingerprints: list[str], test_share: float, se
 
 
 def _check_counts(index: pd.DataFrame) -> None:
+    if not index["label"].any():
+        raise InputError("The data set has no object of this category. List those that it has as `categories`.")
     if index["label"].nunique() < 2:
-        found = "only one class" if index["label"].any() else "no object of the category"
-        raise InputError(f"The data set has {found}. It needs a class, and `negatives` or a second class.")
+        raise InputError("The data set has only one class. Add a second, or a folder of `negatives`.")
     for label, train in index.groupby("label")["train"]:
         name = repr(label) if label else "the negatives"
         logger.info("%s: %d training and %d test images", name, train.sum(), (~train).sum())
         if train.all() or not train.any():
-            raise InputError(f"Too few distinct photographs of {name} to train and test on. Add more.")
+            raise InputError(
+                f"Too few distinct photographs of {name} to train and test on. Add more, or set `categories`."
+            )

@@ -38,7 +38,7 @@ def tree(study: Study, pixels: ArrayRows) -> Figure:
     axes = figure.subplots()
 
     def draw(node: int, x: float, y: float, parent: tuple[float, float], label: str) -> None:
-        axes.plot([parent[0], parent[0], x, x], [parent[1], y + 0.6, y + 0.6, y], color=GREY, zorder=0)
+        axes.plot([parent[0], parent[0], x, x], [parent[1], y + 0.6, y + 0.6, y], color=GREY, zorder=-1)
         axes.imshow(pixels[study.rows[study.typical(node, 1)]][0], extent=(x - 0.45, x + 0.45, y - 0.45, y + 0.45))
         axes.text(
             x, y - 0.5, f"{label}{shape.sizes[node]} images", ha="center", va="top", size=7, backgroundcolor="white"

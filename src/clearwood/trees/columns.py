@@ -32,7 +32,7 @@ class Columns:
         if len(set(names)) < len(names):
             raise InputError(f"Two columns are named {max(names, key=names.count)!r}. Rename one.")
         levels: list[list[str] | None] = []
-        for name, (_, column) in zip(names, frame.infer_objects().items(), strict=True):
+        for name, (_, column) in zip(names, frame.items(), strict=True):
             if _is_numeric(column):
                 levels.append(None)
                 continue
@@ -63,6 +63,8 @@ class Columns:
 
 
 def _is_numeric(column: pd.Series) -> bool:
+    if column.dtype == object:
+        return pd.api.types.infer_dtype(column) in ("floating", "integer", "mixed-integer-float", "decimal")
     return pd.api.types.is_numeric_dtype(column) or column.dtype.kind in "mM"
 
 

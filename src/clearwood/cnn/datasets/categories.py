@@ -11,6 +11,8 @@ from clearwood.published import CATEGORIES
 def categories_of(dataset: dict[str, Any]) -> list[str]:
     """Return the categories that a config entry asks for, or else all that it has."""
     known = _folders(dataset) if dataset["kind"] == "folder" else CATEGORIES.get(dataset["kind"], ["bird"])
+    if dataset["kind"] == "det_animal_part" and dataset.get("path"):
+        known = [name for name in known if Path(dataset["path"], "part_truth", name).is_dir()] or known
     chosen = list(dict.fromkeys(dataset.get("categories") or known))
     for name in chosen:
         if name not in known:
