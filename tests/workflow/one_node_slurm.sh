@@ -32,7 +32,7 @@ PartitionName=all Nodes=ALL Default=YES
 CONF
 mount --bind "$scratch" /etc/slurm
 
-trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 mungekey --create --keyfile "$scratch/munge.key"
 munged --foreground --force --socket="$scratch/munge.sock" --key-file="$scratch/munge.key" \
   --pid-file="$scratch/munged.pid" --seed-file="$scratch/seed" &> "$scratch/munged.log" &
