@@ -86,9 +86,10 @@ def predictions(table: pd.DataFrame, stations: Stations) -> Figure:
     for axes, name in zip(figure.subplots(1, 3, sharex=True, sharey=True), table.columns[-3:], strict=True):
         axes.scatter(table["observed"], table[name], **_dots(8 * len(table)))
         axes.axline((stations.y.mean(),) * 2, slope=1, color=GREY, zorder=0)
-        axes.set(title=name, xlabel=f"Observed {label}", box_aspect=1)
+        axes.set(title=name)
         axes.locator_params(nbins=3)
     figure.axes[0].set_ylabel("Predicted")
+    figure.supxlabel(f"Observed {label}", size=8.5)
     return figure
 
 
@@ -116,10 +117,8 @@ def rule_maps(rules: RuleSet, stations: Stations) -> Figure:
         axes, words = (figure.add_subplot(grid[place // 2, 2 * (place % 2) + side]) for side in (0, 1))
         x, y = (values[rows] for values in _positions(stations, axes))
         adds = rules.weights.effects[place, 0]
-        for holds, colour in ((False, "#DDDDDD"), (True, COLOURS[5 if adds < 0 else 0])):
-            axes.scatter(
-                x[fired[:, place] == holds], y[fired[:, place] == holds], color=colour, **_dots(20 * len(rows))
-            )
+        colours = np.where(fired[:, place], COLOURS[5 if adds < 0 else 0], "#DDDDDD")
+        axes.scatter(x, y, c=colours, **_dots(20 * len(rows)))
         condition = "\nand ".join(textwrap.fill(atom, 28) for atom in rule.condition.split(" & "))
         effect = (
             f"{'lower' if adds < 0 else 'higher'} by {number(abs(adds))} {stations.units.get(str(stations.y.name), '')}"
