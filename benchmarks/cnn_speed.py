@@ -88,7 +88,7 @@ def compare(name: str, count: int, folder: Path) -> Iterator[Row]:
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(images.index["train"]))
     their_training = seconds(plain_train, plain, [files[row] for row in shuffled], repeats=1)
     their_dump = seconds(plain_dump, plain.eval(), files, repeats=1)
-    where = f"{name} on {best_device()}, {2 * count} images"
+    where = f"{name} on {best_device()}, {torch.get_num_threads()} thread(s), {2 * count} images"
     yield Row(
         f"{where}: files to dump, with {EPOCHS} epochs",
         "s",
