@@ -54,7 +54,8 @@ def threshold(y: np.ndarray, predicted: np.ndarray) -> float:
     tried = np.append((ranked[1:] + ranked[:-1]) / 2, guess)
     missed, passed = (np.searchsorted(np.sort(predicted[rows]), tried, side="right") for rows in (y > 0, y <= 0))
     wrong = missed + (y <= 0).sum() - passed
-    return float(min(tried[wrong <= wrong.min() + len(y) / 200], key=lambda value: abs(value - guess)))
+    nearly_best = tried[wrong <= wrong.min() + len(y) / 200]
+    return float(nearly_best[np.abs(nearly_best - guess).argmin()])
 
 
 def live_filters(x: np.ndarray) -> np.ndarray:

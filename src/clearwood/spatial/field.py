@@ -28,6 +28,7 @@ class Field:
                 np.argsort(sites[:, 0], kind="stable") if in_time else np.random.default_rng(0).permutation(len(sites))
             )
             self.neighbours = nearest_earlier(sites, order, max(NEIGHBOURS, lags), n_jobs)
+        if isinstance(model, str):
             self._likelihood = Likelihood(sites, self.neighbours, n_jobs)
 
     def estimate(self, y: np.ndarray, design: np.ndarray) -> Covariance | None:
