@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -29,12 +30,28 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def thread_map(work: Callable[[T], R], items: Sequence[T], n_jobs: int | None, label: str | None = None) -> list[R]:
-    """Return `work(item)` for every item."""
-    threads = min(thread_count(n_jobs), len(items))
-    if threads <= 1:
+    """Return `work(item)` for every item. The caller works too, so `work` may itself call this and add no thread."""
+    threads = thread_count(n_jobs)
+    if min(threads, len(items)) <= 1:
         return [work(item) for item in (progress(items, label) if label else items)]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(progress(pool.map(work, items), label, total=len(items)))
+    waiting, results = enumerate(items), dict[int, R]()
+
+    def drain() -> None:
+        try:
+            for place, item in waiting:
+                results[place] = work(item)
+                bar.update()
+        finally:
+            deque(waiting, 0)  # After an error or an interrupt, no thread starts another item.
+
+    with progress(None, label, total=len(items)) as bar:
+        helpers = [_pool(threads - 1, os.getpid()).submit(drain) for _ in range(min(threads, len(items)) - 1)]
+        try:
+            drain()
+        finally:
+            for helper in [helper for helper in helpers if not helper.cancel()]:
+                helper.result()
+    return [results[place] for place in range(len(items))]
 
 
 def spans(length: int, size: int) -> list[slice]:
@@ -52,3 +69,9 @@ def single_threaded_blas() -> Iterator[None]:
 @cache
 def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Starting a thread can cost more than a small job. A forked `process` has none of its parent's."""
+    return ThreadPoolExecutor(threads)

@@ -1,6 +1,7 @@
 """The training sites as a random field: covariance estimates, whitening and kriging."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -31,6 +32,16 @@ class Field:
         if isinstance(model, str):
             self._likelihood = Likelihood(sites, self.neighbours, n_jobs)
 
+    def on(self, rows: np.ndarray) -> Self:
+        """Return some of the sites, each with those of its neighbours that are left. It only whitens."""
+        part = copy.copy(self)
+        part.sites = self.sites[rows]
+        if self.model is not None:
+            place = np.full(len(self.sites) + 1, -1, np.int32)
+            place[rows] = np.arange(len(rows))
+            part.neighbours = place[self.neighbours[rows]]
+        return part
+
     def estimate(self, y: np.ndarray, design: np.ndarray) -> Covariance | None:
         """Return the covariance of `y` about the best fit on `design`."""
         if not isinstance(self.model, str):
@@ -58,6 +69,10 @@ class Kriging:
         level, values = (field.whitener(covariance) @ np.column_stack([np.ones(len(residuals)), residuals])).T
         mean = float(level @ values / (level @ level))
         return cls(field.sites, residuals - mean, mean, covariance)
+
+    def times(self, factor: float) -> Self:
+        covariance = replace(self.covariance, variance=factor**2 * self.covariance.variance)
+        return type(self)(self.sites, factor * self.residuals, factor * self.mean, covariance)
 
     def predict(self, targets: np.ndarray, n_jobs: int | None) -> tuple[np.ndarray, np.ndarray]:
         """Return the kriged residuals, and a new observation's deviation about them up to a common factor."""

@@ -1,7 +1,10 @@
 """The scikit-learn estimator for random forests with GLS splits."""
 
+import math
+import operator
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Self
@@ -15,11 +18,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from clearwood import store
 from clearwood.errors import InputError
-from clearwood.parallel import single_threaded_blas
+from clearwood.parallel import single_threaded_blas, thread_map
 from clearwood.spatial.covariance import MODELS, Covariance
 from clearwood.spatial.field import Field
-from clearwood.spatial.fitting import fit_layers, held_out_errors
+from clearwood.spatial.fitting import fit_layers, krige_residuals
 from clearwood.spatial.grower import Grower
+from clearwood.spatial.holdout import Holdout, refit
 from clearwood.spatial.inspection import partial_dependence, permutation_importance
 from clearwood.spatial.likelihood import MAX_TERMS
 from clearwood.spatial.model import Model
@@ -69,8 +73,8 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
     lags
         The order of the autoregression.
     trend
-        "linear", None, or "auto", which chooses among those and a trend in ranks, and shrinks a forest that
-        adds nothing to it.
+        "linear", None, or "auto", which chooses among those and a trend in ranks, shrinks a forest that adds
+        nothing to it, and gives an ordinary forest up to half of the prediction where that lowers the error.
     kriging
         Whether predictions add the kriged residual to the mean. It can be changed after the fit.
 
@@ -134,12 +138,16 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         field = Field(sites, self.covariance if len(coords) else None, self.lags, self.n_jobs)
         grower = self._grower(matrix, columns, places)
         trends = [Trend.unfitted(kind, matrix, columns, grower.predictors) for kind in TRENDS[self.trend]]
-        layers = fit_layers(
-            grower, field, target, trends, self.trend == "auto", tree_seeds(self.random_state, self.n_estimators)
-        )
-        errors = held_out_errors(layers, grower, field, target, trends)
+        auto, seeds = self.trend == "auto", tree_seeds(self.random_state, self.n_estimators)
+        layers = fit_layers(grower, field, target, trends, auto, seeds)
+        jobs = partial(refit, layers, grower, field, target, trends, auto), partial(krige_residuals, layers, field)
+        refits, kriging = thread_map(operator.call, jobs, self.n_jobs)
+        holdout = Holdout.of(refits, kriging, len(seeds), self.n_jobs)
+        share = holdout.ordinary_share() if auto else 0.0
         ranges = np.array([np.fmin.reduce(matrix), np.fmax.reduce(matrix)])
-        self.model_ = Model(columns, places, centre, scale, layers.trend, layers.nodes, layers.kriging, errors, ranges)
+        model = Model(columns, places, centre, scale, layers.trend, layers.nodes, kriging, holdout.sizes(share), ranges)
+        few = seeds[: math.ceil(share * len(seeds) / 2)]
+        self.model_ = model.blend(grower.ordinary().grow(target, few), share) if share else model
         self.covariance_, self.trend_ = layers.covariance, layers.trend.kind
         if layers.covariance and isinstance(self.covariance, str):
             self.covariance_ = replace(layers.covariance, variance=layers.covariance.variance * scale**2)

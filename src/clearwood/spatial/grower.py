@@ -44,6 +44,10 @@ class Grower:
             self, matrix=self.matrix[rows], cuts=replace(self.cuts, codes=self.cuts.codes.take(rows, axis=1))
         )
 
+    def ordinary(self) -> Self:
+        """Return the grower of Breiman's forest, whose leaves are a quarter the size."""
+        return replace(self, whitener=None, limits=self.limits._replace(node_size=max(1, self.limits.node_size // 4)))
+
     def grow(self, y: np.ndarray, seeds: np.ndarray) -> NodeTable:
         n = len(y)
         if self.whitener is None:

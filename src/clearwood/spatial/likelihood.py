@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import least_squares
 
 from clearwood.spatial.covariance import Covariance, Neighbourhoods
 from clearwood.spatial.series import lags_from_partial
@@ -29,7 +29,9 @@ class Likelihood:
 
     def profile(self, covariance: Covariance, y: np.ndarray, design: np.ndarray) -> tuple[float, float]:
         """Return the log-likelihood at the best coefficients of `design` and the best variance, and that variance."""
-        return self._profile(covariance, np.column_stack([design, y]))
+        errors, spread = self._errors(covariance, np.column_stack([design, y]))
+        variance = max(float(np.mean(errors**2)), 1e-30)
+        return -len(errors) * (np.log(2 * np.pi * variance * spread**2) + 1) / 2, variance
 
     def maximise(
         self, model: str, y: np.ndarray, design: np.ndarray, least_nugget: float = 1e-8, lags: int = 1
@@ -53,22 +55,23 @@ class Likelihood:
             nugget = least_nugget + np.sinh(point[1]) / NUGGET_SCALE / reach
             return Covariance(model, float(self.extent * reach), float(nugget), smoothness=float(smoothness))
 
-        def cost(point: np.ndarray) -> float:
-            return -self._profile(at(point), columns)[0] / len(self.rows)
+        def scaled(point: np.ndarray) -> np.ndarray:
+            """The likelihood is a falling function of these errors' sum of squares, so Gauss-Newton steps apply."""
+            errors, spread = self._errors(at(point), columns)
+            return errors * spread
 
-        starts = sorted(np.array(grid), key=cost)
+        starts = sorted(np.array(grid), key=lambda point: np.sum(scaled(point) ** 2))
         # In a larger table, digits of the likelihood that no prediction would notice take most of the time.
-        options = {"eps": 1e-6, "ftol": 1e-9 if len(self.rows) <= 500 else 1e-5, "gtol": 2e-5}
+        options = {"bounds": np.transpose(bounds), "ftol": 1e-7 if len(self.rows) <= 500 else 2e-5, "max_nfev": 40}
         # Only the spherical likelihood is known for several peaks.
-        tried = starts[: 4 if model == "spherical" else 1]
-        fits = [minimize(cost, start, method="L-BFGS-B", bounds=bounds, options=options) for start in tried]
-        best = at(min(fits, key=lambda fit: fit.fun).x)
-        return replace(best, variance=self._profile(best, columns)[1])
+        fits = [least_squares(scaled, start, **options) for start in starts[: 4 if model == "spherical" else 1]]
+        best = at(min(fits, key=lambda fit: fit.cost).x)
+        return replace(best, variance=self.profile(best, y, design)[1])
 
-    def _profile(self, covariance: Covariance, columns: np.ndarray) -> tuple[float, float]:
+    def _errors(self, covariance: Covariance, columns: np.ndarray) -> tuple[np.ndarray, float]:
+        """Return the last column's whitened errors about the others, and the geometric mean of their deviations."""
         weights, left = self.near.solve(covariance, self.n_jobs)
         white = (columns[self.rows] - self.near.apply(weights, columns)) / np.sqrt(left)[:, None]
         gram = white.T @ white
-        error = white[:, -1] - white[:, :-1] @ np.linalg.lstsq(gram[:-1, :-1], gram[:-1, -1], rcond=1e-12)[0]
-        variance = max(float(np.mean(error**2)), 1e-30)
-        return -(len(left) * (np.log(2 * np.pi * variance) + 1) + np.log(left).sum()) / 2, variance
+        errors = white[:, -1] - white[:, :-1] @ np.linalg.lstsq(gram[:-1, :-1], gram[:-1, -1], rcond=1e-12)[0]
+        return errors, float(np.exp(np.log(left).mean() / 2))

@@ -53,6 +53,11 @@ class Model:
     errors: np.ndarray
     ranges: np.ndarray
 
+    def blend(self, ordinary: NodeTable, share: float) -> Self:
+        """Give an ordinary forest its `share` of every prediction, and scale the three layers to the rest."""
+        kriging = self.kriging.times(1 - share) if self.kriging else None
+        return replace(self, trend=self.trend.times(1 - share), nodes=self.nodes.blend(ordinary, share), kriging=kriging)
+
     def encode(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Return the encoded table and its sites."""
         matrix = self.columns.encode(frame)

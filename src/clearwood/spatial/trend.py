@@ -39,6 +39,9 @@ class Trend:
     def predict(self, matrix: np.ndarray) -> np.ndarray:
         return sum((term(matrix) for term in self.terms), np.full(len(matrix), self.intercept))
 
+    def times(self, factor: float) -> Self:
+        return replace(self, terms=[_rescale(term, 0, factor) for term in self.terms], intercept=factor * self.intercept)
+
     @classmethod
     def unfitted(cls, kind: str, matrix: np.ndarray, columns: Columns, predictors: list[int]) -> Self:
         """Return one term per numeric column, common level and common gap, each standardised on `matrix`."""

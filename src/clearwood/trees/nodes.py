@@ -1,6 +1,6 @@
 """A forest as one table of nodes: the form in which forests are stored, applied and read for rules."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -38,6 +38,14 @@ class NodeTable:
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
         return cls(*(arrays[name] for name in ARRAYS))  # type: ignore[arg-type]
+
+    def blend(self, other: Self, share: float) -> Self:
+        """Return one forest that predicts `1 - share` of this one plus `share` of the other."""
+        trees, shift = len(self.roots) + len(other.roots), len(self.left)
+        own = replace(self, value=self.value * ((1 - share) * trees / len(self.roots)))
+        moved = {name: np.where(ids < 0, ids, ids + shift) for name, ids in list(other.arrays().items())[:3]}
+        added = replace(other, value=other.value * (share * trees / len(other.roots)), **moved).arrays()
+        return self.from_arrays({name: np.append(values, added[name]) for name, values in own.arrays().items()})
 
     def predict(self, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         """Return the mean of the trees' leaf values for each row of an encoded table."""
