@@ -193,7 +193,7 @@ class _RuleSetEstimator(BaseEstimator):
         if nodes is None or smooths:
             cuts = Cuts.of(matrix, self.n_quantiles, columns.levels)
         nodes = nodes or shallow_trees(cuts, responses, self.max_conditions, seeds, self.n_jobs)
-        return (nodes, columns, matrix, smooth(cuts, matrix, responses, seeds, self.n_jobs) if smooths else None)
+        return nodes, columns, matrix, smooth(cuts, columns, matrix, responses, seeds, self.n_jobs) if smooths else None
 
     def _fitted_forest(self, frame: pd.DataFrame, y: np.ndarray, columns: Columns) -> Any:
         forest = self.forest.estimator if isinstance(self.forest, FrozenEstimator) else self.forest

@@ -4,10 +4,11 @@ import numpy as np
 
 from clearwood.rules.covers import Target, measure, overlaps
 
-FREQUENCY_WEIGHT = 0.035
-LENGTH_WEIGHT = 0.1
-RIDGE = 1.0
-SWAP_ROUNDS = 2
+FREQUENCY_WEIGHT = 0.04
+LENGTH_WEIGHT = 0.15
+FULL_WEIGHT_ROWS = 2_500
+RIDGE = 4.0
+MOST_SWAP_ROUNDS = 6
 
 
 def forward(
@@ -17,13 +18,14 @@ def forward(
 
     Each step takes the rule with the least log error, less a bonus for its log count in the forest and plus a
     cost per atom. Those terms settle near-ties the same way in every sample, which is what keeps lists steady.
+    As with any prior, many rows outweigh them.
     """
     n, centred = len(goal), goal - goal.mean(axis=0)
     measures = [measure(covers, Target.numbers(output)) for output in centred.T]
     sizes = measures[0].count.astype(float)
     sums = np.hstack([found.mean for found in measures]) * sizes[:, None]
     spread, whole = sizes - sizes**2 / n, float((centred**2).sum())
-    prior = FREQUENCY_WEIGHT * np.log(counts) - LENGTH_WEIGHT * lengths
+    prior = (FREQUENCY_WEIGHT * np.log(counts) - LENGTH_WEIGHT * lengths) * min(1, FULL_WEIGHT_ROWS / n)
     shared: dict[int, np.ndarray] = {}
 
     def best_beside(others: list[int]) -> int | None:
@@ -46,8 +48,11 @@ def forward(
     chosen: list[int] = []
     while len(chosen) < max_rules and (rule := best_beside(chosen)) is not None:
         chosen.append(rule)
-    for _ in range(SWAP_ROUNDS * len(chosen)):
-        chosen.pop(0)
-        if (rule := best_beside(chosen)) is not None:
-            chosen.append(rule)
+    for _ in range(MOST_SWAP_ROUNDS):
+        before = chosen.copy()
+        for _ in before:
+            if (rule := best_beside(chosen := chosen[1:])) is not None:
+                chosen.append(rule)
+        if chosen == before:
+            break
     return np.array(chosen, int)

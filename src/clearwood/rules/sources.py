@@ -3,16 +3,18 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import eye_array
 
 from clearwood.errors import InputError
+from clearwood.trees.columns import Columns
 from clearwood.trees.cuts import Cuts
 from clearwood.trees.nodes import NodeTable
 from clearwood.trees.ordinary import grow_ordinary
 from clearwood.trees.skeleton import Limits
+from clearwood.trees.trend import KINDS, Trend, best_trend
 
 TREE_ROWS = 5_000
 NODE_SIZE = 5
-SMOOTHING = 0.75
 SMOOTHING_TREES = 100
 
 
@@ -24,10 +26,17 @@ def shallow_trees(cuts: Cuts, responses: np.ndarray, depth: int, seeds: np.ndarr
     )
 
 
-def smooth(cuts: Cuts, matrix: np.ndarray, y: np.ndarray, seeds: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    """Move `y`, (rows, 1), most of the way to a full forest's fit, which takes much of its noise out."""
-    fit = shallow_trees(cuts, y, len(y), seeds[:SMOOTHING_TREES], n_jobs).predict(matrix, n_jobs)[:, None]
-    return SMOOTHING * (fit + y.mean()) + (1 - SMOOTHING) * y
+def smooth(
+    cuts: Cuts, columns: Columns, matrix: np.ndarray, y: np.ndarray, seeds: np.ndarray, n_jobs: int | None
+) -> np.ndarray:
+    """Take much of the noise out of `y`, (rows, 1): average the fits of a full forest with a trend and without."""
+    unfitted = [Trend.unfitted(kind, matrix, columns, list(range(matrix.shape[1]))) for kind in KINDS]
+    trend = best_trend(unfitted, matrix, y[:, 0], eye_array(len(y))).predict(matrix)[:, None]
+    fits = [
+        shallow_trees(cuts, left, len(y), seeds[:SMOOTHING_TREES], n_jobs).predict(matrix, n_jobs) + left.mean()
+        for left in (y, y - trend)
+    ]
+    return (trend + (fits[0] + fits[1])[:, None]) / 2
 
 
 def read_sklearn(forest: Any) -> NodeTable:

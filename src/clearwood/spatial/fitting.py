@@ -9,8 +9,8 @@ from scipy.sparse import eye_array
 from clearwood.spatial.covariance import Covariance
 from clearwood.spatial.field import Field, Kriging
 from clearwood.spatial.grower import Grower
-from clearwood.spatial.trend import Trend
 from clearwood.trees.nodes import NodeTable
+from clearwood.trees.trend import Trend, best_trend
 
 NO_TREND = Trend(None, [])
 NO_TREND_MARGIN = 0.95
@@ -40,7 +40,7 @@ def fit_layers(
     whitener = field.whitener(covariance)
     grower = replace(grower, whitener=whitener if covariance else None)
     if trends:
-        trend = min((unfitted.fit(matrix, y, whitener) for unfitted in trends), key=lambda fit: fit[1])[0]
+        trend = best_trend(trends, matrix, y, whitener)
     if auto:
         bare, detrended = (np.nansum(_pilot_errors(grower, left) ** 2) for left in (y, y - trend.predict(matrix)))
         trend = NO_TREND if bare < NO_TREND_MARGIN * detrended else trend

@@ -28,11 +28,11 @@ from clearwood.spatial.inspection import partial_dependence, permutation_importa
 from clearwood.spatial.likelihood import MAX_TERMS
 from clearwood.spatial.model import Model
 from clearwood.spatial.places import Places
-from clearwood.spatial.trend import Trend
 from clearwood.trees.columns import Columns
 from clearwood.trees.cuts import Cuts
 from clearwood.trees.sampling import tree_seeds
 from clearwood.trees.skeleton import Limits
+from clearwood.trees.trend import KINDS, Trend
 from clearwood.trees.validation import (
     as_frame,
     check_choice,
@@ -43,7 +43,7 @@ from clearwood.trees.validation import (
 )
 
 LEAST_ROWS = 10
-TRENDS: dict[str | None, list[str]] = {"auto": ["linear", "ranks"], "linear": ["linear"], None: []}
+TRENDS: dict[str | None, list[str]] = {"auto": KINDS, "linear": ["linear"], None: []}
 
 
 class GLSForestRegressor(RegressorMixin, BaseEstimator):

@@ -13,7 +13,7 @@ from clearwood.parallel import thread_map
 from clearwood.spatial.field import Field, Kriging
 from clearwood.spatial.fitting import NO_TREND, Layers
 from clearwood.spatial.grower import Grower
-from clearwood.spatial.trend import Trend
+from clearwood.trees.trend import Trend
 
 FOLDS = 5
 ENOUGH_ERRORS = 2_000
@@ -46,7 +46,9 @@ def refit(layers: Layers, grower: Grower, field: Field, y: np.ndarray, trends: l
         residuals = left[:, None] - layers.weight * _halves(small, left[kept], seeds, grower.matrix)
         if not auto:
             return Refit(kept, held, residuals, residuals[held])
-        return Refit(kept, held, residuals, y[held, None] - _halves(small.ordinary(), y[kept], seeds, grower.matrix[held]))
+        return Refit(
+            kept, held, residuals, y[held, None] - _halves(small.ordinary(), y[kept], seeds, grower.matrix[held])
+        )
 
     return thread_map(without, range(min(FOLDS, -(-ENOUGH_ERRORS * FOLDS // n))), grower.n_jobs)
 

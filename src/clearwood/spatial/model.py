@@ -15,9 +15,9 @@ from clearwood.spatial.covariance import Covariance
 from clearwood.spatial.field import Kriging
 from clearwood.spatial.neighbours import nearest
 from clearwood.spatial.places import Places
-from clearwood.spatial.trend import Term, Trend
 from clearwood.trees.columns import Columns
 from clearwood.trees.nodes import NodeTable
+from clearwood.trees.trend import Term, Trend
 
 CHUNK = 500_000
 RANGE_MARGIN = 0.25
@@ -56,7 +56,9 @@ class Model:
     def blend(self, ordinary: NodeTable, share: float) -> Self:
         """Give an ordinary forest its `share` of every prediction, and scale the three layers to the rest."""
         kriging = self.kriging.times(1 - share) if self.kriging else None
-        return replace(self, trend=self.trend.times(1 - share), nodes=self.nodes.blend(ordinary, share), kriging=kriging)
+        return replace(
+            self, trend=self.trend.times(1 - share), nodes=self.nodes.blend(ordinary, share), kriging=kriging
+        )
 
     def encode(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Return the encoded table and its sites."""

@@ -10,7 +10,7 @@ from clearwood.spatial.fitting import fit_kriging
 from clearwood.spatial.forest import GLSForestRegressor
 from clearwood.spatial.model import Model
 from clearwood.spatial.stations import Stations
-from clearwood.spatial.trend import Trend
+from clearwood.trees.trend import Trend
 
 
 def rivals(stations: Stations, settings: dict[str, dict[str, Any]], train: np.ndarray, **common: Any) -> pd.DataFrame:

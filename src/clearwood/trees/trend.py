@@ -1,4 +1,4 @@
-"""An additive trend, fitted by ridge GLS before the forest."""
+"""An additive trend, fitted by ridge before a forest: by GLS, given a whitener."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,6 +8,7 @@ from scipy.sparse import sparray
 
 from clearwood.trees.columns import Columns
 
+KINDS = ["linear", "ranks"]
 LEAST_ROWS = 5
 MOST_LEVELS = 30
 REACH = 0.5
@@ -40,7 +41,9 @@ class Trend:
         return sum((term(matrix) for term in self.terms), np.full(len(matrix), self.intercept))
 
     def times(self, factor: float) -> Self:
-        return replace(self, terms=[_rescale(term, 0, factor) for term in self.terms], intercept=factor * self.intercept)
+        return replace(
+            self, terms=[_rescale(term, 0, factor) for term in self.terms], intercept=factor * self.intercept
+        )
 
     @classmethod
     def unfitted(cls, kind: str, matrix: np.ndarray, columns: Columns, predictors: list[int]) -> Self:
@@ -73,6 +76,11 @@ class Trend:
         intercept = level @ (target - design[:, 1:] @ weights) / (level @ design[:, 0])
         terms = [_rescale(term, 0, weight) for term, weight in zip(self.terms, weights, strict=True)]
         return replace(self, terms=terms, intercept=float(intercept)), error(penalty)
+
+
+def best_trend(unfitted: list[Trend], matrix: np.ndarray, y: np.ndarray, whitener: sparray) -> Trend:
+    """Fit each, and return the one of least leave-one-out error."""
+    return min((trend.fit(matrix, y, whitener) for trend in unfitted), key=lambda fit: fit[1])[0]
 
 
 def _terms(kind: str, column: int, x: np.ndarray, categorical: bool) -> list[Term]:
