@@ -74,7 +74,7 @@ def test_filter_selection_is_that_of_plain_flipping(seed, count):
 def test_limiting_the_pairs_keeps_nearly_all_the_gain():
     data = planted_modes(0, 200, filters=24)[:4]
     limited, full = (paper.grow(*data, all_pairs)[2] for all_pairs in (30, 200))
-    assert limited + 200 >= 0.97 * (full + 200)
+    assert limited + 200 >= 0.99 * (full + 200)
 
 
 def test_negatives_change_the_tree():

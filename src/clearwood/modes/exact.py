@@ -8,7 +8,8 @@ from clearwood.modes.ward import ward
 from clearwood.parallel import spans
 
 LIVE_SHARE = 0.1
-KEPT_MASS = 0.99
+KEPT_MASS = 0.998
+PRIOR_IMAGES = 5
 KEPT_SHARE = 0.5
 SMALLEST_SHARE = 0.07
 REGROUPED = 40
@@ -67,22 +68,26 @@ def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray,
     """Fit the given nodes. A weight makes its filter's total contribution to the node's images come out right.
 
     As in the paper, weights and bias are per unit length of an image's g.
-    A node of several images keeps only its largest contributors, and its bias takes up the rest.
+    A node of several images counts a few average images among its own, which steadies the small ones. It keeps
+    only its largest contributors, and its bias takes up the rest. A leaf is exact for the filters that fired.
     """
     most = max(1, int(KEPT_SHARE * live_filters(x).sum()))
     order = hierarchy.order
     running, scores = _running_sums(x, g, y, order)
+    prior = PRIOR_IMAGES * running[1:4, -1:] / len(x)
     direction, weights = np.empty((2, len(nodes), x.shape[1]), np.float32)
     bias = np.empty(len(nodes))
     for block in spans(len(nodes), 2_000):
         start, size = hierarchy.starts[nodes[block]], hierarchy.sizes[nodes[block]]
-        heading, activation, contribution, mass, scaled = running[:, start + size] - running[:, start]
+        heading, *own, scaled = running[:, start + size] - running[:, start]
+        activation, contribution, mass = own + prior
         score, weight = scores[:, start + size] - scores[:, start]
         found = np.divide(contribution, activation, out=np.zeros_like(mass), where=activation != 0)
         found[size > 1] *= _largest(mass[size > 1], most)
-        found[size == 1] = unit(g[order[start[size == 1]]])
+        alone = order[start[size == 1]]
+        found[size == 1] = np.where(x[alone] != 0, unit(g[alone]), found[size == 1])
         direction[block], weights[block] = unit(heading), found
-        bias[block] = (score - (weights[block] * scaled).sum(axis=1)) / weight
+        bias[block] = (score - (weights[block] * scaled).sum(axis=1)) / np.where(weight > 0, weight, np.inf)
     return Modes(direction, weights, bias)
 
 
@@ -92,7 +97,8 @@ def _running_sums(x: np.ndarray, g: np.ndarray, y: np.ndarray, order: np.ndarray
     for block in spans(len(x), 2_000):
         xs, gs = x[order[block]].astype(float), g[order[block]].astype(float)
         length = lengths(gs)
-        shares = gs * xs / length[:, None]
+        xs *= length[:, None] > 0  # An image without a gradient says nothing about any weight.
+        shares = unit(gs) * xs
         by_filter[:, 1:][:, block] = signature(xs, gs), xs, shares, np.abs(shares), xs * length[:, None] ** 2
         by_image[:, 1:][:, block] = y[order[block]] * length, length**2
     for sums in (*by_filter, *by_image):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from clearwood.modes.exact import fit_modes, live_filters
 from clearwood.modes.hierarchy import Hierarchy
-from clearwood.modes.modes import Modes, lengths
+from clearwood.modes.modes import Modes, divisors
 from clearwood.modes.tree import ModeTree
 
 LAYERS = {"2nd": 2, "5th": 5, "10th": 10, "50th": 50, "100th": 100}
@@ -53,7 +53,7 @@ def score(
     """Return the paper's four metrics and ours, for what `tree.apply` gave. `parts` are in the order of `falls`."""
     chosen, contributions, predicted = applied
     own = split.positive
-    units = lengths(split.g) if tree.method == "paper" else 1  # The paper's footnote 4 divides each score by this.
+    units = divisors(split.g) if tree.method == "paper" else 1  # The paper's footnote 4 divides each score by this.
     misses = {
         part: contributions[own] @ marks - fall
         for (part, marks), fall in zip(parts.items(), split.falls.T, strict=True)

@@ -28,10 +28,13 @@ class Modes(NamedTuple):
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale each vector to length one; a zero vector stays zero."""
-    return vectors / lengths(vectors)[..., None]
+    return vectors / divisors(vectors)[..., None]
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+
+
+def divisors(vectors: np.ndarray) -> np.ndarray:
     """Return each vector's length, with 1 for a zero vector."""
-    length = np.sqrt(np.einsum("...i,...i", vectors, vectors))
-    return np.where(length > 0, length, 1)
+    return np.where((length := lengths(vectors)) > 0, length, 1)

@@ -2,22 +2,21 @@
 
 import heapq
 import itertools
-from collections.abc import Iterable
 
 import numpy as np
 
 from clearwood.errors import InputError
 from clearwood.modes.hierarchy import Hierarchy
-from clearwood.modes.modes import Modes, lengths, unit
+from clearwood.modes.modes import Modes, divisors, unit
 from clearwood.modes.paper_fit import fit_mode
 from clearwood.modes.paper_likelihood import BETA, Likelihood
 from clearwood.parallel import progress, spans
 
 ALL_PAIRS = 60
 """While at most this many nodes are left, every pair is scored anew at every step."""
-NEIGHBOURS = 6
-RESCORED = 16
-SURVEY_AT = 0.7
+LEAST_NEIGHBOURS = 6
+FULL_REACH = 200
+"""Up to this many positives every pair is a candidate. Past it, a node's partners fall with their square."""
 
 Pair = tuple[int, int]
 
@@ -26,7 +25,7 @@ def grow(
     x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_pairs: int = ALL_PAIRS
 ) -> tuple[Hierarchy, Modes, float]:
     """Merge greedily by the gain in log E per image, until no merge gains. Also return the final log E."""
-    y = y / lengths(g)
+    y = y / divisors(g)
     if y[positive].mean() <= 0:
         raise InputError(
             "The positives' mean score is not above zero, so the paper's likelihood is undefined: the network has "
@@ -66,12 +65,15 @@ class _Search:
         self.queue: list[tuple[float, Pair]] = []
         self.fresh: list[Pair] = []
         self.surveyed = np.inf
+        self.neighbours = max(LEAST_NEIGHBOURS, FULL_REACH**3 // len(self.x) ** 2)
+        self.rescored = 4 + 2 * self.neighbours
+        self.survey_at = 0.7 if self.neighbours == LEAST_NEIGHBOURS else 0.9
 
     def best_pair(self) -> tuple[Pair, float] | None:
         """Return the pair that gains most per image, and its whole gain; None if no pair gains."""
         if len(self.slot) < 2:
             return None
-        survey = len(self.slot) <= max(self.all_pairs, SURVEY_AT * self.surveyed)
+        survey = len(self.slot) <= max(self.all_pairs, self.survey_at * self.surveyed)
         scored = self._survey() if survey else self._score([*self.fresh, *self._leaders()])
         while self.queue and (not scored or self.queue[0] < min(scored)):
             scored += self._score(self._leaders())
@@ -104,7 +106,7 @@ class _Search:
         return self._score(pairs)
 
     def _near(self, nodes: list[int]) -> list[Pair]:
-        pairs, count = set(), min(NEIGHBOURS, len(self.slot) - 1)
+        pairs, count = set(), min(self.neighbours, len(self.slot) - 1)
         for block in spans(len(nodes), 500):
             slots = [self.slot[node] for node in nodes[block]]
             distance = np.where(self.occupant < 0, np.inf, -self.heading[slots] @ self.heading.T)
@@ -118,7 +120,7 @@ class _Search:
     def _leaders(self) -> list[Pair]:
         """Take the best pairs, by their last scores, off the queue."""
         pairs: list[Pair] = []
-        while self.queue and len(pairs) < RESCORED:
+        while self.queue and len(pairs) < self.rescored:
             if (pair := heapq.heappop(self.queue)[1])[0] in self.slot and pair[1] in self.slot:
                 pairs.append(pair)
         return pairs
@@ -136,10 +138,9 @@ class _Search:
     def _fit(self, pair: Pair) -> tuple[np.ndarray, float]:
         if pair not in self.fits:
             rows = np.concatenate([self.members[node] for node in pair])
-            self.fits[pair] = fit_mode(
-                self.x[rows], self.y[rows], self.g_sum[self.slot[pair[0]]] + self.g_sum[self.slot[pair[1]]]
-            )
+            g_sum = self.g_sum[self.slot[pair[0]]] + self.g_sum[self.slot[pair[1]]]
+            self.fits[pair] = fit_mode(self.x[rows], self.y[rows], g_sum)
         return self.fits[pair]
 
-    def _size(self, pair: Iterable[int]) -> int:
-        return sum(len(self.members[node]) for node in pair)
+    def _size(self, pair: Pair) -> int:
+        return len(self.members[pair[0]]) + len(self.members[pair[1]])

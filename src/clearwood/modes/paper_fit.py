@@ -1,9 +1,10 @@
 """Equations 5 and 6 of Zhang, Yang, Ma and Wu: the mode of a set of images."""
 
+from typing import Any
+
 import numpy as np
 
 from clearwood.jit import vector_kernel
-from clearwood.modes.modes import unit
 
 SPARSITY = 1e-6
 
@@ -14,13 +15,34 @@ def fit_mode(x: np.ndarray, y: np.ndarray, g_sum: np.ndarray) -> tuple[np.ndarra
     The paper names no solver for the binary selection. This one starts from all filters, and flips the best
     single one until no flip helps.
     """
-    direction, mean = unit(g_sum), x.mean(axis=0)
-    terms = (x - mean) * direction
-    residual = terms.sum(axis=1) - (y - y.mean())
+    direction, mean, level, terms, slope = _centre(x, y, g_sum)
     wide = len(x) < 32
-    kept = _flip(terms if wide else terms.T @ terms, not wide, residual @ terms, SPARSITY * len(x) ** 1.5)
-    weights = direction * kept
-    return weights, float(y.mean() - weights @ mean)
+    weights = direction * _flip(terms if wide else terms.T @ terms, not wide, slope, SPARSITY * len(x) ** 1.5)
+    return weights, float(level - weights @ mean)
+
+
+@vector_kernel
+def _centre(x: np.ndarray, y: np.ndarray, g_sum: np.ndarray) -> tuple[Any, ...]:
+    """Return the unit direction, the means of x and y, the centred terms, and their products with the residual."""
+    images, filters = x.shape
+    direction, mean, slope, terms = np.empty(filters), np.zeros(filters), np.zeros(filters), np.empty(x.shape)
+    level = length = 0.0
+    for row in range(images):
+        level += y[row] / images
+        for d in range(filters):
+            mean[d] += x[row, d]
+    for d in range(filters):
+        length += g_sum[d] ** 2
+    for d in range(filters):
+        direction[d], mean[d] = g_sum[d] / max(np.sqrt(length), 1e-300), mean[d] / images
+    for row in range(images):
+        residual = level - y[row]
+        for d in range(filters):
+            terms[row, d] = (x[row, d] - mean[d]) * direction[d]
+            residual += terms[row, d]
+        for d in range(filters):
+            slope[d] += residual * terms[row, d]
+    return direction, mean, level, terms, slope
 
 
 @vector_kernel
