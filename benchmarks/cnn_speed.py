@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
@@ -21,6 +22,7 @@ from clearwood.cnn.templates import match_loss
 from clearwood.cnn.training import Settings, train
 from clearwood.cnn.trunk import Trunk
 from clearwood.cnn.weights import pretrained_trunk
+from clearwood.cnn.winograd import Convolution
 
 EPOCHS = 4
 
@@ -86,8 +88,9 @@ def compare(name: str, count: int, folder: Path) -> Iterator[Row]:
 
     files = [sample.source for sample in listing.samples]
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(images.index["train"]))
-    their_training = seconds(plain_train, plain, [files[row] for row in shuffled], repeats=1)
-    their_dump = seconds(plain_dump, plain.eval(), files, repeats=1)
+    with mock.patch.object(Convolution, "forward", torch.nn.Conv2d.forward):
+        their_training = seconds(plain_train, plain, [files[row] for row in shuffled], repeats=1)
+        their_dump = seconds(plain_dump, plain.eval(), files, repeats=1)
     where = f"{name} on {best_device()}, {torch.get_num_threads()} thread(s), {2 * count} images"
     yield Row(
         f"{where}: files to dump, with {EPOCHS} epochs",

@@ -17,6 +17,7 @@ from clearwood.cnn.templates import filter_loss, match_loss, templates
 from clearwood.cnn.training import Settings, train
 from clearwood.cnn.trunk import Trunk, weights_of
 from clearwood.cnn.weights import pretrained_trunk
+from clearwood.cnn.winograd import Convolution
 from clearwood.modes import ModeTree
 
 
@@ -35,6 +36,31 @@ def untrained(folder, seed=0):
     network = Network(trunk, Head(trunk.filters, trunk.cells, ["a", "bird"], "parts", 24, 0.5)).eval()
     torch.nn.init.normal_(network.head.somewhere, std=2)
     return network
+
+
+@pytest.mark.parametrize("side", [(14, 14), (13, 17), (4, 1)])
+def test_the_fast_convolution_is_the_plain_one(side):
+    torch.manual_seed(0)
+    layer, maps = Convolution(128, 5, 3, padding=1), torch.randn(3, 128, *side, requires_grad=True)
+    fast, plain = layer(maps), torch.conv2d(maps, layer.weight, layer.bias, padding=1)
+    slopes = [torch.autograd.grad(result.square().sum(), [maps, layer.weight]) for result in (fast, plain)]
+    torch.testing.assert_close([fast, *slopes[0]], [plain, *slopes[1]], atol=2e-3, rtol=1e-4)
+
+    layer.requires_grad_(False)(maps)
+    layer.load_state_dict({"weight": -layer.weight, "bias": -layer.bias})
+    torch.testing.assert_close(layer(maps), -plain, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("classes", [1, 3, 30])
+def test_parts_add_up_to_the_score_at_the_start(classes):
+    torch.manual_seed(0)
+    head = Head(8, 4, list(map(str, range(classes))), "parts", 24, 0.5).eval()
+    head.start_additive()
+    head.anywhere.weight.data.abs_()
+    x, part = 10 * torch.rand(5, 4, 8), torch.arange(8) < 3
+    whole, one, other, none = (head.scores(x * kept).detach() for kept in (1, part, ~part, 0))
+    torch.testing.assert_close(whole - one, other - none, atol=1e-3, rtol=0)
+    assert (whole > one).all() and none.mean() < 0
 
 
 def test_the_filter_loss_is_minus_the_mutual_information():

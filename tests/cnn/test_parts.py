@@ -67,8 +67,8 @@ def test_discovery_finds_every_planted_part():
     cells = [corner, corner + 7, corner + 7 * 14]
     for part, cell in enumerate(cells):
         maps[torch.arange(40), cell, part] += 4
-    weights, biases = discover(maps[:40], maps[40:], 24, 14)
-    value, peak = (maps @ weights.T + biases).max(dim=1)
+    kernels, biases = discover(maps[:40], maps[40:], 24, 14)
+    value, peak = torch.conv2d(maps.mT.unflatten(2, (14, 14)), kernels, biases, padding=1).flatten(2).max(dim=2)
     assert all(((peak[:40] == cell[:, None]).float().mean(dim=0) > 0.9).sum() >= 2 for cell in cells)
     assert (value[40:] > 0).float().mean() < 0.12
 

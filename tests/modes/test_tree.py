@@ -167,3 +167,10 @@ def test_a_stored_tree_explains_alike(method, tmp_path):
     pd.testing.assert_frame_equal(
         ModeTree.load(tmp_path / "tree").explain(x, g, y, PARTS), tree.explain(x, g, y, PARTS)
     )
+
+
+def test_an_image_without_a_gradient_scores_the_offset_in_any_unit():
+    x, g, y, positive, _ = planted_modes(0, 60)
+    g[-20:], y[-20:] = 0, -3.2
+    for unit in (1e-3, 1e3):
+        np.testing.assert_allclose(ModeTree().fit(x / unit, g * unit, y, positive).predict(x, g)[-20:], -3.2)

@@ -10,8 +10,11 @@ from torch.nn import functional
 from clearwood import store
 from clearwood.cnn.templates import mask, templates
 from clearwood.cnn.trunk import Trunk, set_weights, weights_of
+from clearwood.cnn.winograd import Convolution
 
 CHANNEL_DROPOUT = 0.3
+LAYER_GAIN = 1.7
+EMPTY_SCORE = -2.0
 POOLS = {13: (3, 2), 17: (3, 3)}
 """Window and stride of the last pooling, by the side of the map, where they are not (2, 2)."""
 
@@ -55,13 +58,11 @@ class Head(nn.Module):
         self.register_buffer("centre", torch.zeros(filters))
         self.register_buffer("scale", torch.ones(()))
         self.register_buffer("gain", torch.ones(()))
-        self.conv = nn.Conv2d(filters, filters, 3, padding=1)
+        self.conv = Convolution(filters, filters, 3, padding=1)
         self.pool = nn.MaxPool2d(*POOLS.get(cells, (2, 2)), ceil_mode=True)
         # The first FC layer's weight is a part shared by all places plus a part for each place. That spans
         # the same functions, but needs far fewer images to learn that a part counts wherever it is.
         self.anywhere = nn.Linear(filters, hidden)
-        # Units that start switched on seldom flip between similar images, whose gradients then agree.
-        nn.init.constant_(self.anywhere.bias, 3.0)
         places = self.pool(torch.zeros(1, cells, cells)).numel()
         self.somewhere = nn.Parameter(torch.zeros(places * filters, hidden))
         self.rest = nn.Sequential(
@@ -72,6 +73,21 @@ class Head(nn.Module):
             nn.Dropout(dropout),
             nn.Linear(hidden, len(classes)),
         )
+
+    @torch.no_grad()
+    def start_additive(self) -> None:
+        """Give each class its own hidden units, switched on and joined by positive weights.
+
+        Evidence for a class then only raises its units, so none flips when a part goes: parts add up to the score.
+        """
+        middle, last = (layer for layer in self.rest if isinstance(layer, nn.Linear))
+        teams = min(last.out_features, last.in_features)
+        self.anywhere.bias.fill_(1)
+        for layer in (middle, last):
+            to, of = (torch.arange(size, device=self.gain.device) % teams for size in layer.weight.shape)
+            layer.weight.uniform_(0, 2 * LAYER_GAIN * teams / layer.in_features).mul_(to[:, None] == of)
+            layer.bias.zero_()
+        last.bias.fill_(EMPTY_SCORE - LAYER_GAIN**2)
 
     def inputs(self, trunk_maps: Tensor) -> Tensor:
         """Return what the new convolution sees."""

@@ -84,6 +84,8 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
         with torch.no_grad():
             for place, positive in enumerate(targets.T.bool()):
                 _initialise(head, place, sample(positive), sample(~positive))
+            if head.recipe == "parts":
+                head.start_additive()
             signal = head.pooled(head.eval().top(sample(targets.any(dim=1), 64)).masked).sum(dim=1).norm(dim=1).mean()
             head.gain.copy_((LEAST_SIGNAL / signal).clamp(1, 100))
 
@@ -128,9 +130,8 @@ def _initialise(head: Head, place: int, positives: Tensor, negatives: Tensor) ->
         head.scale.copy_(1 / ((seen - head.centre).square().mean().sqrt() + 1e-12))
     if head.recipe == "parts":
         own = slice(place, None, len(head.classes))
-        weights, biases = discover(head.inputs(positives), head.inputs(negatives), len(head.centre[own]), head.cells)
-        head.conv.weight[own] = 0
-        head.conv.weight[own, :, 1, 1] = weights
+        kernels, biases = discover(head.inputs(positives), head.inputs(negatives), len(head.centre[own]), head.cells)
+        head.conv.weight[own] = kernels
         head.conv.bias[own] = biases  # type: ignore[index]
 
 

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from clearwood import store
 from clearwood.cnn.photos import SIDE
+from clearwood.cnn.winograd import Convolution
 
 Layer = dict[str, Any]
 """`type` is conv, relu, pool, lrn or residual. Paddings run top, bottom, left, right."""
@@ -32,7 +33,7 @@ class Trunk(nn.Module):
     def __init__(self, layers: list[Layer], side: int, mean: list[float], std: list[float]) -> None:
         super().__init__()
         self.design: dict[str, Any] = {"layers": layers, "side": side, "mean": mean, "std": std}
-        self.layers = _build(layers)
+        self.layers = _build(layers).requires_grad_(False)
         self.register_buffer("mean", torch.tensor(mean).view(3, 1, 1), persistent=False)
         self.register_buffer("std", torch.tensor(std).view(3, 1, 1), persistent=False)
 
@@ -92,7 +93,7 @@ def _build(layers: list[Layer]) -> nn.Sequential:
         match layer["type"]:
             case "conv":
                 shape = layer["inputs"], layer["outputs"], layer["size"]
-                modules.append(nn.Conv2d(*shape, stride=layer["stride"], padding=top, groups=layer["groups"]))
+                modules.append(Convolution(*shape, stride=layer["stride"], padding=top, groups=layer["groups"]))
             case "relu":
                 modules.append(nn.ReLU(inplace=True))
             case "pool":

@@ -1,7 +1,6 @@
 """The scikit-learn estimator for random forests with GLS splits."""
 
 import math
-import operator
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -140,8 +139,11 @@ class GLSForestRegressor(RegressorMixin, BaseEstimator):
         trends = [Trend.unfitted(kind, matrix, columns, grower.predictors) for kind in TRENDS[self.trend]]
         auto, seeds = self.trend == "auto", tree_seeds(self.random_state, self.n_estimators)
         layers = fit_layers(grower, field, target, trends, auto, seeds)
-        jobs = partial(refit, layers, grower, field, target, trends, auto), partial(krige_residuals, layers, field)
-        refits, kriging = thread_map(operator.call, jobs, self.n_jobs)
+        jobs: list[partial[Any]] = [
+            partial(refit, layers, grower, field, target, trends, auto),
+            partial(krige_residuals, layers, field),
+        ]
+        refits, kriging = thread_map(lambda job: job(), jobs, self.n_jobs)
         holdout = Holdout.of(refits, kriging, len(seeds), self.n_jobs)
         share = holdout.ordinary_share() if auto else 0.0
         ranges = np.array([np.fmin.reduce(matrix), np.fmax.reduce(matrix)])

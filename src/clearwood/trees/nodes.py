@@ -1,6 +1,6 @@
 """A forest as one table of nodes: the form in which forests are stored, applied and read for rules."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -42,10 +42,12 @@ class NodeTable:
     def blend(self, other: Self, share: float) -> Self:
         """Return one forest that predicts `1 - share` of this one plus `share` of the other."""
         trees, shift = len(self.roots) + len(other.roots), len(self.left)
-        own = replace(self, value=self.value * ((1 - share) * trees / len(self.roots)))
-        moved = {name: np.where(ids < 0, ids, ids + shift) for name, ids in list(other.arrays().items())[:3]}
-        added = replace(other, value=other.value * (share * trees / len(other.roots)), **moved).arrays()
-        return self.from_arrays({name: np.append(values, added[name]) for name, values in own.arrays().items()})
+        own, added = self.arrays(), other.arrays()
+        own["value"] = self.value * ((1 - share) * trees / len(self.roots))
+        added["value"] = other.value * (share * trees / len(other.roots))
+        for name in ("roots", "left", "right"):
+            added[name] = np.where(added[name] < 0, -1, added[name] + shift)
+        return self.from_arrays({name: np.append(own[name], added[name]) for name in ARRAYS})
 
     def predict(self, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         """Return the mean of the trees' leaf values for each row of an encoded table."""
