@@ -39,7 +39,8 @@ def cub(folder: Path) -> Iterator[Row]:
         )
 
     every = pd.concat(fidelity, keys=range(3), names=["seed"]).reset_index()
-    ours, papers = (every.query("method == 'exact' and modes == 5"), every.query("method == 'paper' and modes >= 5"))
+    ours = every.query("method == 'exact' and modes == 5")
+    papers = every.query("method == 'paper' and modes >= 5")
     theirs = papers.loc[papers.groupby("seed")["modes"].idxmin()]
     for name in ("true_fitness", "filters_kept", "error", "accuracy", "part_error", "smallest_mode"):
         yield Row(

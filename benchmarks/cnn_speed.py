@@ -67,7 +67,9 @@ def compare(name: str, count: int, folder: Path) -> Iterator[Row]:
     for sample in synthetic.read(count, 0).samples:
         (photos := folder / "photos" / (sample.label or "negatives")).mkdir(parents=True, exist_ok=True)
         Image.fromarray(sample.source).resize((500, 375)).save(photos / f"{sample.name}.jpg")
-    listing, trunk, made = folders.read(folder / "photos", ["bird"]), pretrained_trunk(name, None, folder), {}
+    listing = folders.read(folder / "photos", ["bird"])
+    trunk = pretrained_trunk(name, None, folder)
+    made = {}
     plain = Network(Trunk(**trunk.design), Head(trunk.filters, trunk.cells, ["bird"], "parts", 128, 0.3)).to(
         best_device()
     )

@@ -78,10 +78,8 @@ def compare(table: Table) -> Iterator[Row]:
         yield Row(
             f"{table.name}, ten rules by {method}", "RMSE", error[method], "PyPI sirus", error.get("PyPI sirus", np.nan)
         )
-    numeric, forest = (
-        pd.get_dummies(X).to_numpy(float),
-        RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0),
-    )
+    numeric = pd.get_dummies(X).to_numpy(float)
+    forest = RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0)
     full = rmse(
         [
             forest.fit(numeric[train], table.y[train]).predict(numeric[test]) - table.y[test]

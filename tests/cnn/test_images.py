@@ -21,10 +21,8 @@ def prepared(listing, tmp_path):
 
 @pytest.mark.parametrize("form", ["grey", "cmyk", "alpha", "16-bit", "palette", "rotated", "large"])
 def test_photos_are_read_as_they_look(tmp_path, form):
-    path, box = (
-        tmp_path / ("photo.PNG" if form in ("alpha", "16-bit", "palette") else "photo.JPG"),
-        np.array([30, 10, 90, 80]),
-    )
+    path = tmp_path / ("photo.PNG" if form in ("alpha", "16-bit", "palette") else "photo.JPG")
+    box = np.array([30, 10, 90, 80])
     if form == "rotated":
         (exif := Image.Exif())[0x0112] = 6
         RAMP.transpose(Image.Transpose.ROTATE_90).save(path, exif=exif)

@@ -42,7 +42,9 @@ def test_instability_equals_a_plain_loop():
 
 
 def test_part_interpretability_equals_a_plain_loop():
-    maps, centres, pixels = RNG.random((100, 100, 3)), (np.arange(10) + 0.5) / 10, (np.arange(56) + 0.5) / 56
+    maps = RNG.random((100, 100, 3))
+    centres = (np.arange(10) + 0.5) / 10
+    pixels = (np.arange(56) + 0.5) / 56
     masks = np.zeros((100, 2, 56, 56), bool)
     masks[:, 0, :20, :20], masks[::2, 1, 30:, 30:] = True, True
     maps[:70, 11, 0] += 1
@@ -74,7 +76,8 @@ def test_discovery_finds_every_planted_part():
 
 
 def test_renaming_merges_parts_and_names_a_mistake(tmp_path):
-    parts, path = (Parts(["part 1", "part 2", "part 3"], ["part 2", "", "part 1", "part 3"]), tmp_path / "names.csv")
+    parts = Parts(["part 1", "part 2", "part 3"], ["part 2", "", "part 1", "part 3"])
+    path = tmp_path / "names.csv"
     path.write_text("part,name,class\nPart 1,head,\npart 2,head,cat\npart 3,tail,dog\n")
     assert parts.renamed(path, "cat", ["cat", "dog"]) == Parts(["head", "part 3"], ["head", "", "head", "part 3"])
     path.write_text("part,name\nprat 1,head\n")

@@ -79,8 +79,6 @@ def test_limiting_the_pairs_keeps_nearly_all_the_gain():
 
 def test_negatives_change_the_tree():
     x, g, y, positive, _ = planted_modes(1, 30)
-    with_them, without = (
-        ModeTree("paper").fit(x, g, y, positive),
-        ModeTree("paper").fit(x[:30], g[:30], y[:30], positive[:30]),
-    )
+    with_them = ModeTree("paper").fit(x, g, y, positive)
+    without = ModeTree("paper").fit(x[:30], g[:30], y[:30], positive[:30])
     assert with_them.log_e_ != pytest.approx(without.log_e_)

@@ -39,7 +39,8 @@ class Case:
         frame = self.table("train")
         y = frame.pop("target").to_numpy()
         self.columns = Columns.of(frame)
-        self.matrix, self.test = (self.columns.encode(frame), self.columns.encode(self.table("test")[frame.columns]))
+        self.matrix = self.columns.encode(frame)
+        self.test = self.columns.encode(self.table("test")[frame.columns])
         self.classes, codes = np.unique(y, return_inverse=True)
         self.target = Target.numbers(y) if name == "regression" else Target.classes(codes)
 

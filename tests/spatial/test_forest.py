@@ -102,7 +102,8 @@ def test_a_large_table_takes_the_sampled_likelihood():
 
 
 def test_auto_picks_the_trend_that_fits(data):
-    X, rng = (data[0].assign(skewed=np.exp(3 * np.random.default_rng(0).normal(size=400))), np.random.default_rng(1))
+    X = data[0].assign(skewed=np.exp(3 * np.random.default_rng(0).normal(size=400)))
+    rng = np.random.default_rng(1)
     responses = {
         "linear": 20 * X["wet"] + X["skewed"] / 100,
         "ranks": np.log(X["skewed"]),
@@ -135,7 +136,8 @@ def test_importance_and_dependence_find_the_true_effects(data, fitted):
 
 
 def test_missingness_can_itself_predict(data):
-    X, y = (data[0].assign(idle=data[0]["idle"].mask(data[0].index % 4 == 0)), data[1] + 5 * (data[0].index % 4 == 0))
+    X = data[0].assign(idle=data[0]["idle"].mask(data[0].index % 4 == 0))
+    y = data[1] + 5 * (data[0].index % 4 == 0)
     model = forest(trend=None, kriging=False, max_features=1.0).fit(X, y)
     assert np.mean(model.predict(X.assign(idle=np.nan)) - model.predict(X.assign(idle=0.5))) == pytest.approx(
         5, abs=0.5

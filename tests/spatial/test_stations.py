@@ -45,10 +45,8 @@ def table():
 
 
 def test_croatia_is_the_papers_table_and_split(shared, reference):
-    stations, expected = (
-        datasets.croatia(shared / "data/croatia/stfdf.rda", datasets.PAPER_DAY),
-        pd.read_csv(reference / "croatia/2008-06-14.csv"),
-    )
+    stations = datasets.croatia(shared / "data/croatia/stfdf.rda", datasets.PAPER_DAY)
+    expected = pd.read_csv(reference / "croatia/2008-06-14.csv")
     np.testing.assert_allclose(np.c_[stations.X, stations.y], expected[datasets.CROATIA_COLUMNS], rtol=1e-14)
     assert stations.test.tolist() == (expected["split"] == "test").tolist()
     observed = stations.y[stations.test]

@@ -35,7 +35,8 @@ def draw_cnn(
     from clearwood.files import atomic_folder, write_json
     from clearwood.report.cnn_section import cnn_section
 
-    study, scored = (Study.load(tree, rationales, images, parts, category), pd.concat(map(pd.read_parquet, scores)))
+    study = Study.load(tree, rationales, images, parts, category)
+    scored = pd.concat(map(pd.read_parquet, scores))
     centres = store.load_header(network, "a network")["centres"]
     with atomic_folder(figures) as folder:
         write_json(

@@ -22,7 +22,9 @@ def evaluate_tree(
     from clearwood.modes.metrics import Split, evaluate
     from clearwood.modes.tree import ModeTree
 
-    fitted, index, dumped = (ModeTree.load(tree), ImageSet.load(images).index, Rationales.load(rationales, category))
+    fitted = ModeTree.load(tree)
+    index = ImageSet.load(images).index
+    dumped = Rationales.load(rationales, category)
     train, positive = index["train"].to_numpy(), (index["label"] == category).to_numpy()
     true_parts = pd.read_parquet(falls).to_numpy()
 

@@ -19,14 +19,13 @@ def inspect_forest(*, stations: Path, forest: Path, importance: Path, dependence
     from clearwood.spatial.stations import Stations
     from clearwood.spatial.validation import assign_folds
 
-    data, model = Stations.load(stations), GLSForestRegressor.load(forest).set_params(n_jobs=stage.threads())
+    data = Stations.load(stations)
+    model = GLSForestRegressor.load(forest).set_params(n_jobs=stage.threads())
     if data.test.sum() >= ENOUGH_TEST_ROWS:
         rises = model.importance(data.X[data.test], data.y[data.test])
     else:
-        refit, fold = (
-            clone(model).set_params(n_estimators=min(model.n_estimators, 200)),
-            assign_folds(data, "random", FOLDS, seed),
-        )
+        refit = clone(model).set_params(n_estimators=min(model.n_estimators, 200))
+        fold = assign_folds(data, "random", FOLDS, seed)
         held_out = (fold == number for number in range(FOLDS))
         rises = sum(
             refit.fit(data.X[~rows], data.y[~rows]).importance(data.X[rows], data.y[rows]) * rows.mean()

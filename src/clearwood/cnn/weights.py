@@ -130,7 +130,8 @@ def _from_matconvnet(path: Path) -> Trunk:
     parameters: Parameters = []
     channels = 3
     for layer in stored["layers"]:
-        stride, pad = (int(np.ravel(layer.get("stride", 1))[0]), np.resize(layer.get("pad", 0), 4).astype(int).tolist())
+        stride = int(np.ravel(layer.get("stride", 1))[0])
+        pad = np.resize(layer.get("pad", 0), 4).astype(int).tolist()
         if layer["name"].startswith("fc"):
             break
         if layer["type"] == "conv":

@@ -129,7 +129,8 @@ def _absorb_small(hierarchy: Hierarchy, costs: np.ndarray, directions: np.ndarra
         a, b = divmod(int(rise.argmin()), len(nodes))
         merges.append([nodes[a], nodes[b]])
         rises.append(rise[a, b])
-        centre[a], size[a] = ((size[a] * centre[a] + size[b] * centre[b]) / (size[a] + size[b]), size[a] + size[b])
+        centre[a] = (size[a] * centre[a] + size[b] * centre[b]) / (size[a] + size[b])
+        size[a] = size[a] + size[b]
         nodes[a] = n + len(merges) - 1
         del nodes[b]
         centre, size = np.delete(centre, b, axis=0), np.delete(size, b)

@@ -54,11 +54,9 @@ class _Search:
         self.likelihood = Likelihood(x, g, y, positive, np.float64 if len(self.x) <= all_pairs else np.float32)
         self.slot = {node: node for node in range(len(self.x))}
         self.members = {node: np.array([node]) for node in self.slot}
-        self.g_sum, self.heading, self.occupant = (
-            g[positive].copy(),
-            g[positive].astype(np.float32),
-            np.arange(len(self.x)),
-        )
+        self.g_sum = g[positive].copy()
+        self.heading = g[positive].astype(np.float32)
+        self.occupant = np.arange(len(self.x))
         self.weights, self.bias = list(self.g_sum.copy()), self.likelihood.bias.tolist()
         self.merges: list[Pair] = []
         self.fits: dict[Pair, tuple[np.ndarray, float]] = {}

@@ -25,7 +25,10 @@ def fit_mode(x: np.ndarray, y: np.ndarray, g_sum: np.ndarray) -> tuple[np.ndarra
 def _centre(x: np.ndarray, y: np.ndarray, g_sum: np.ndarray) -> tuple[Any, ...]:
     """Return the unit direction, the means of x and y, the centred terms, and their products with the residual."""
     images, filters = x.shape
-    direction, mean, slope, terms = np.empty(filters), np.zeros(filters), np.zeros(filters), np.empty(x.shape)
+    direction = np.empty(filters)
+    mean = np.zeros(filters)
+    slope = np.zeros(filters)
+    terms = np.empty(x.shape)
     level = length = 0.0
     for row in range(images):
         level += y[row] / images

@@ -22,11 +22,9 @@ class Likelihood:
         self.weights = g[positive].copy()
         self.bias = y[positive] - (self.weights * x[positive]).sum(axis=1)
         self.cosine = self.g @ self.g[positive].T
-        self.best, self.cosines, self.scores = (
-            np.zeros((len(x), 3), int),
-            np.zeros((len(x), 3)),
-            np.zeros((len(x), 3)),
-        )
+        self.best = np.zeros((len(x), 3), int)
+        self.cosines = np.zeros((len(x), 3))
+        self.scores = np.zeros((len(x), 3))
         self._rank(np.arange(len(x)))
 
     def gains(self, pairs: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:

@@ -98,7 +98,8 @@ class ModeTree(BaseEstimator):
         self, x: np.ndarray, g: np.ndarray, modes: Modes, signatures: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each image's best of `modes`, its filters' contributions, and its score, in the network's units."""
-        chosen, length = modes.route(self.signatures(x, g) if signatures is None else signatures), lengths(g)
+        chosen = modes.route(self.signatures(x, g) if signatures is None else signatures)
+        length = lengths(g)
         contributions = modes.weights[chosen] * x * length[:, None]
         return chosen, contributions, contributions.sum(axis=1) + modes.bias[chosen] * length + self.offset_
 

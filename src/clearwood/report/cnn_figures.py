@@ -73,7 +73,8 @@ def modes(study: Study, pixels: ArrayRows) -> Figure:
 @styled
 def parts(study: Study, pixels: ArrayRows) -> Figure:
     """Draw, for each part, what its ten weightiest filters fire on most. No image is used twice in a row."""
-    dumped, members = (study.dumped, {name: marks for name, marks in study.parts.members.items() if marks.any()})
+    dumped = study.dumped
+    members = {name: marks for name, marks in study.parts.members.items() if marks.any()}
     figure = Figure((WIDTH, 0.1 + 0.95 * max(len(members), 1)))
     weight = np.abs(dumped.contribution).mean(axis=0)
     for place, (name, marks) in enumerate(members.items()):

@@ -26,7 +26,8 @@ def cnn_section(
     folder: Path,
 ) -> dict[str, Any]:
     """Write the figures into `folder`, and return the section's summary and blocks."""
-    top, modes = (scores.query("method == 'exact' and images == 'test' and layer == '2nd'").iloc[0], study.describe())
+    top = scores.query("method == 'exact' and images == 'test' and layer == '2nd'").iloc[0]
+    modes = study.describe()
     summary = (
         f"The network is right on {top['cnn_accuracy']:.1%} of the test images. Its decisions fall into {len(modes)} "
         f"mode{'s' * (len(modes) > 1)}, whose contributions overlap the true ones by {top['true_fitness']:.0%}. "

@@ -92,7 +92,10 @@ def _grow(member: np.ndarray, y: np.ndarray, penalty: np.ndarray, forest: Forest
                 if not member[rows[place], rule]:
                     rows[place], rows[middle] = rows[middle], rows[place]
                     middle += 1
-            bounds[made, 0], bounds[made, 1], bounds[made + 1, 0], bounds[made + 1, 1] = (start, middle, middle, stop)
+            bounds[made, 0] = start
+            bounds[made, 1] = middle
+            bounds[made + 1, 0] = middle
+            bounds[made + 1, 1] = stop
             made += 2
     return total
 

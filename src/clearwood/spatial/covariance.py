@@ -144,7 +144,9 @@ def _solve(
 ) -> None:
     """Cholesky-factor each target's matrix; the last row then gives its weights and what is left."""
     count, m = neighbours.shape
-    factor, inverse, real = np.empty((m + 1, m + 1, LANES)), np.empty((m + 1, LANES)), np.ones((m + 1, LANES))
+    factor = np.empty((m + 1, m + 1, LANES))
+    inverse = np.empty((m + 1, LANES))
+    real = np.ones((m + 1, LANES))
     entry = np.empty(LANES)
     for group in range(len(correlations)):
         lanes = min(LANES, count - group * LANES)

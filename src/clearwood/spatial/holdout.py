@@ -85,7 +85,8 @@ class Holdout(NamedTuple):
         """
         step = self.kriged - self.ordinary
         sizes, fits = step.prod(axis=1), (step[:, ::-1] * self.kriged).mean(axis=1)
-        size, doubt = max(sizes.sum(), 0), len(fits) * np.var(fits - USUAL_SHARE * sizes) / SHARE_DEVIATION**2 + 1e-300
+        size = max(sizes.sum(), 0)
+        doubt = len(fits) * np.var(fits - USUAL_SHARE * sizes) / SHARE_DEVIATION**2 + 1e-300
         share = (size * fits.sum() + doubt * USUAL_SHARE) / (size**2 + doubt)
         return float(np.clip(share, 0, MOST_SHARE))
 

@@ -39,7 +39,8 @@ class Likelihood:
         """Return the most likely covariance. The search is in units of the sites' extent, so none is favoured."""
         columns = np.column_stack([design, y])
         if model == "ar":
-            bounds, grid = [(-4.0, 4.0)] * lags, [[first] + [0.0] * (lags - 1) for first in (-0.5, 0.5, 1.5)]
+            bounds = [(-4.0, 4.0)] * lags
+            grid = [[first] + [0.0] * (lags - 1) for first in (-0.5, 0.5, 1.5)]
         else:
             bounds = [(np.log(1e-6), np.log(1e3)), (0.0, 20.0)]
             grid = [[np.log(reach), np.arcsinh(NUGGET_SCALE * nugget * reach)] for reach, nugget in STARTS]

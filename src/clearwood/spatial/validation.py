@@ -31,10 +31,8 @@ def assign_folds(stations: Stations, scheme: str, folds: int, seed: int) -> np.n
 
 def accuracy(observed: Any, predicted: Any) -> dict[str, float]:
     """Return the RMSE and the variance explained in per cent, which the paper bases on the divisor n - 1."""
-    error, variance = (
-        np.mean((np.asarray(observed) - np.asarray(predicted)) ** 2),
-        np.var(np.asarray(observed), ddof=1),
-    )
+    error = np.mean((np.asarray(observed) - np.asarray(predicted)) ** 2)
+    variance = np.var(np.asarray(observed), ddof=1)
     return {"rmse": float(np.sqrt(error)), "var_explained": float(100 * (1 - error / variance)) if variance else np.nan}
 
 
