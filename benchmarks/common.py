@@ -84,25 +84,17 @@ def r_seconds(packages: list[str], table: pd.DataFrame, before: str, timed: str)
         )
 
 
-def snakemake(folder: Path, config: dict[str, Any], *words: str) -> float:
-    """Run the workflow in `folder` on two cores, and return the seconds that it took."""
+def snakemake_command(folder: Path, config: dict[str, Any], *words: str) -> list[str | Path]:
+    """Return the command that runs the workflow in `folder` on two cores."""
     folder.mkdir(exist_ok=True)
     (overlay := folder / "overlay.json").write_text(json.dumps(config))
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        *words,
-        "--cores",
-        "2",
-        "--quiet",
-        "all",
-        "--directory",
-        folder,
-        "--configfile",
-        overlay,
-    ]
-    return seconds(lambda: subprocess.run(command, cwd=ROOT, check=True), repeats=1)
+    places = ["--snakefile", ROOT / "Snakefile", "--directory", folder, "--configfile", overlay]
+    return [sys.executable, "-m", "snakemake", *words, "--cores", "2", *places]
+
+
+def snakemake(folder: Path, config: dict[str, Any], *targets: str) -> float:
+    """Run the workflow, and return the seconds that it took."""
+    return seconds(subprocess.check_call, snakemake_command(folder, config, *targets, "--quiet", "all"), repeats=1)
 
 
 def simulate(rows: int, seed: int = 0, predictors: int = 8) -> tuple[pd.DataFrame, np.ndarray]:

@@ -1,16 +1,25 @@
 """Whole commands as users meet them, and each stage at the usual size and at ten times that."""
 
+import importlib
 import os
+import pkgutil
+import re
+import runpy
+import shlex
 import subprocess
 import sys
 import tempfile
+import time
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import chdir
 from pathlib import Path
 from unittest import mock
 
 import pandas as pd
 
-from benchmarks.common import ROOT, SHARED, Row, seconds, simulate, snakemake
+import clearwood
+from benchmarks.common import ROOT, SHARED, Row, seconds, simulate, snakemake, snakemake_command, with_peak_memory
 
 
 def stage_costs(folder: Path) -> pd.DataFrame:
@@ -22,11 +31,31 @@ def stage_costs(folder: Path) -> pd.DataFrame:
     return pd.concat(jobs).groupby("stage").agg({"s": "sum", "max_rss": "max"})
 
 
+def library_seconds(folder: Path) -> pd.Series:
+    """Repeat a finished run's jobs in this one process, so that no stage waits for its imports."""
+    plan = subprocess.check_output(
+        snakemake_command(folder, {}, "--dry-run", "--forceall", "--printshellcmds"), text=True
+    )
+    for module in pkgutil.walk_packages(clearwood.__path__, "clearwood."):
+        importlib.import_module(module.name)
+    times: Counter[str] = Counter()
+    for job in re.findall(rf"{re.escape(sys.executable)} (.*)", plan):
+        start = time.perf_counter()
+        with chdir(folder), mock.patch("sys.argv", words := shlex.split(job)):
+            try:
+                runpy.run_path(words[0], run_name="__main__")
+            except SystemExit as end:
+                if end.code:
+                    raise
+        times[Path(words[0]).stem] += time.perf_counter() - start
+    return pd.Series(times)
+
+
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=f"{name}/compiled"):
         folder = Path(name)
         yield Row("default run, nothing compiled yet", "s", snakemake(folder / "cold", {}))
-        yield Row("default run, warm", "s", snakemake(folder / "warm", {}))
+        warm = snakemake(folder / "warm", {})
         yield Row("a run with nothing to do", "s", min(snakemake(folder / "warm", {}) for _ in range(3)))
         commands = [[sys.executable, script, "--help"] for script in ROOT.glob("workflow/scripts/*.py")]
         yield Row("the slowest --help", "s", max(seconds(subprocess.check_output, command) for command in commands))
@@ -52,9 +81,12 @@ def run() -> Iterator[Row]:
             "cnn": {"datasets": [{"name": "large", "kind": "synthetic", "count": 2_400}]},
             "spatial": {"datasets": [table]},
         }
-        snakemake(folder / "large", larger)
-        usual, large = stage_costs(folder / "warm"), stage_costs(folder / "large")
+        yield Row("default run, warm", "s", warm, "ten times the size", snakemake(folder / "large", larger))
+        cold, usual, large = (stage_costs(folder / size) for size in ("cold", "warm", "large"))
+        library = with_peak_memory(library_seconds, folder / "warm")[0]
         for stage in usual.index:
+            yield Row(f"{stage}, in the library", "s", library[stage], "as a script", usual["s"][stage])
+            yield Row(f"{stage}, default size", "s", usual["s"][stage], "nothing compiled yet", cold["s"][stage])
             yield Row(f"{stage}, default size", "s", usual["s"][stage], "ten times the size", large["s"][stage])
             yield Row(
                 f"{stage}, default size", "MB", usual["max_rss"][stage], "ten times the size", large["max_rss"][stage]

@@ -174,3 +174,10 @@ def test_an_image_without_a_gradient_scores_the_offset_in_any_unit():
     g[-20:], y[-20:] = 0, -3.2
     for unit in (1e-3, 1e3):
         np.testing.assert_allclose(ModeTree().fit(x / unit, g * unit, y, positive).predict(x, g)[-20:], -3.2)
+
+
+def test_single_precision_gives_the_same_tree():
+    x, g, y, positive, _ = planted_modes(0, 90)
+    double, single = (ModeTree().fit(x.astype(kind), g.astype(kind), y, positive) for kind in (float, np.float32))
+    assert single.labels_.tolist() == double.labels_.tolist()
+    np.testing.assert_allclose(single.predict(x, g), double.predict(x, g), atol=1e-3)

@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from clearwood.errors import InputError
 from clearwood.spatial import Covariance, GLSForestRegressor
+from clearwood.spatial.holdout import Holdout
 
 
 def forest(coords=("x", "y"), **settings):
@@ -111,6 +112,24 @@ def test_auto_picks_the_trend_that_fits(data):
     }
     for kind, y in responses.items():
         assert forest(max_features=1.0).fit(X, y + rng.normal(0, 0.5, 400)).trend_ == kind
+
+
+def test_a_blend_predicts_the_weighted_mean_of_its_two_models(data):
+    X, y, new, _ = data
+    layered = forest(trend="linear").fit(X, y)
+    ordinary = forest(trend=None, covariance=None, n_estimators=7).fit(X, y)
+    blended = layered.model_.blend(ordinary.model_.nodes, 0.3).predict(new, True, 1).value
+    np.testing.assert_allclose(blended, 0.7 * layered.predict(new) + 0.3 * ordinary.predict(new))
+
+
+@pytest.mark.parametrize(
+    ("rows", "best", "expected"), [(20_000, 0.4, 0.4), (20_000, 0, 0), (20_000, 0.9, 0.5), (2, 0, 0.25)]
+)
+def test_the_ordinary_forests_share_follows_the_evidence(rows, best, expected):
+    rng = np.random.default_rng(0)
+    common, apart = rng.normal(size=(2, rows, 1))
+    own, other = (common + weight * apart + rng.normal(0, 0.5, (rows, 2)) for weight in (best, best - 1))
+    assert Holdout(own, own, other, np.ones(rows), 500).ordinary_share() == pytest.approx(expected, abs=0.04)
 
 
 def test_autoregression_is_recovered_across_gaps_and_forecasts():

@@ -55,6 +55,12 @@ def test_croatia_is_the_papers_table_and_split(shared, reference):
         datasets.croatia(shared / "data/croatia/stfdf.rda", datetime.date(2009, 1, 1))
 
 
+def test_the_order_of_the_columns_makes_no_difference(table, tmp_path):
+    table.to_csv(tmp_path / "one.csv", index=False)
+    table.iloc[:, ::-1].to_csv(tmp_path / "other.csv", index=False)
+    pd.testing.assert_frame_equal(read(tmp_path / "one.csv").X, read(tmp_path / "other.csv").X)
+
+
 def test_names_of_rows_are_no_predictor_and_rows_need_a_response(table, tmp_path, caplog):
     table.assign(station=[f"S{row}" for row in range(60)], level=table["level"].mask(table.index < 3)).to_csv(
         tmp_path / "t.csv", index=False

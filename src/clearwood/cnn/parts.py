@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-LIVE_SHARE = 0.1
+from clearwood.live import live_filters
 
 
 @dataclass
@@ -23,8 +23,7 @@ class Peaks:
 
     @property
     def live(self) -> np.ndarray:
-        """Mark the filters that fire on at least a tenth of the images."""
-        return self.fires.mean(axis=0) >= LIVE_SHARE
+        return live_filters(self.fires)
 
     def distance(self, points: np.ndarray) -> np.ndarray:
         """Return the distance to one point per image, (images, filters), as a share of the diagonal."""

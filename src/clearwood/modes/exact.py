@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from clearwood.live import live_filters
 from clearwood.modes.hierarchy import Hierarchy
 from clearwood.modes.modes import Modes, lengths, unit
 from clearwood.modes.ward import ward
 from clearwood.parallel import spans
 
-LIVE_SHARE = 0.1
 KEPT_MASS = 0.998
 PRIOR_IMAGES = 5
 KEPT_SHARE = 0.5
@@ -39,7 +39,7 @@ def signature(x: np.ndarray, g: np.ndarray) -> np.ndarray:
 
 def offset(x: np.ndarray, g: np.ndarray, y: np.ndarray) -> float:
     """Return the part of the score that does not grow with g, such as the last layer's bias."""
-    length, rest = lengths(g), y - np.einsum("ij,ij->i", g, x)
+    length, rest = lengths(g), y - np.einsum("ij,ij->i", g, x, dtype=float)
     slope = np.cov(length, rest)[0, 1] / np.var(length, ddof=1) if np.ptp(length) > 1e-6 * length.max() else 0.0
     return float(rest.mean() - slope * length.mean())
 
@@ -59,11 +59,6 @@ def threshold(y: np.ndarray, predicted: np.ndarray) -> float:
     return float(nearly_best[np.abs(nearly_best - guess).argmin()])
 
 
-def live_filters(x: np.ndarray) -> np.ndarray:
-    """Mark the filters that fire on at least a tenth of the positives `x`."""
-    return (x != 0).mean(axis=0) >= LIVE_SHARE
-
-
 def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray, nodes: np.ndarray) -> Modes:
     """Fit the given nodes. A weight makes its filter's total contribution to the node's images come out right.
 
@@ -71,7 +66,7 @@ def fit_modes(hierarchy: Hierarchy, x: np.ndarray, g: np.ndarray, y: np.ndarray,
     A node of several images counts a few average images among its own, which steadies the small ones. It keeps
     only its largest contributors, and its bias takes up the rest. A leaf is exact for the filters that fired.
     """
-    most = max(1, int(KEPT_SHARE * live_filters(x).sum()))
+    most = max(1, int(KEPT_SHARE * live_filters(x != 0).sum()))
     order = hierarchy.order
     running, scores = _running_sums(x, g, y, order)
     prior = PRIOR_IMAGES * running[1:4, -1:] / len(x)

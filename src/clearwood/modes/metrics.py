@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clearwood.modes.exact import fit_modes, live_filters
+from clearwood.live import live_filters
+from clearwood.modes.exact import fit_modes
 from clearwood.modes.hierarchy import Hierarchy
 from clearwood.modes.modes import Modes, divisors
 from clearwood.modes.tree import ModeTree
@@ -75,7 +76,7 @@ def score(
 
 def evaluate(tree: ModeTree, train: Split, test: Split, parts: dict[str, np.ndarray], seed: int) -> pd.DataFrame:
     """Score the tree's layers and cuts, and for "exact" the baselines too. A cut has an empty `layer`."""
-    live = live_filters(train.x[train.positive])
+    live = live_filters(train.x[train.positive] != 0)
     splits = {"train": train, "test": test}
     signatures = {images: tree.signatures(split.x, split.g) for images, split in splits.items()}
     rows = []

@@ -32,7 +32,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=float))
 
 
 def divisors(vectors: np.ndarray) -> np.ndarray:

@@ -77,7 +77,9 @@ class ModeTree(BaseEstimator):
         else:
             from clearwood.modes import paper  # Only this method needs numba, which is slow to import.
 
-            self.hierarchy_, self.modes_, self.log_e_ = paper.grow(x, g, y, positive)
+            self.hierarchy_, self.modes_, self.log_e_ = paper.grow(
+                np.asarray(x, float), np.asarray(g, float), y, positive
+            )
         self._expose()
         self.threshold_ = self.threshold(y, self.predict(x, g))
         return self
@@ -200,7 +202,8 @@ class ModeTree(BaseEstimator):
 
 
 def _checked(x: Any, g: Any, y: Any = None, filters: int | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    x, g = np.asarray(x, float), np.asarray(g, float)
+    # Single precision stays so: a double copy of a large dump would be most of the memory.
+    x, g = (np.asarray(one, np.float32 if getattr(one, "dtype", None) == np.float32 else float) for one in (x, g))
     y = np.zeros(x.shape[:1]) if y is None else np.asarray(y, float)
     if x.ndim != 2 or not x.size or g.shape != x.shape or y.shape != x.shape[:1] or filters not in (None, x.shape[1]):
         raise InputError(

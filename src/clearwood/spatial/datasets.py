@@ -82,5 +82,7 @@ def user_table(
         if geographic not in (None, is_geographic(crs)):
             raise InputError(f"`geographic` contradicts the coordinate system of {path}. Leave it out.")
         geographic = is_geographic(crs)
+    if predictors is None:  # Trees draw columns by position, so the file's order would act as another seed.
+        table = table[[*coords, *sorted(table.columns.drop(coords), key=str.casefold)]]
     table = drop_identifiers(path, table, chosen=predictors is not None)
     return Stations.of(path, table, response, coords, geographic=bool(geographic), crs=crs)
