@@ -67,7 +67,7 @@ def test_names_of_rows_are_no_predictor_and_rows_need_a_response(table, tmp_path
     )
     read(tmp_path / "t.csv").save(tmp_path / "stations")
     stations = Stations.load(tmp_path / "stations")
-    assert (list(stations.X), len(stations.y)) == (["x", "y", "wet", "soil", "idle"], 57)
+    assert (list(stations.X), len(stations.y)) == (["x", "y", "idle", "soil", "wet"], 57)
     assert "3 of 60 rows" in caplog.text and "'station'" in caplog.text
 
 
