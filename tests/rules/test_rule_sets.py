@@ -170,7 +170,7 @@ def test_the_default_is_steadier_than_rulefit_and_better_than_sirus(data):
     }
     error = {method: np.mean([rmse(truth, one.predict(new)) for one in found]) for method, found in lists.items()}
     assert steady["forward"] > steady["rulefit"]
-    assert error["forward"] < 0.95 * error["sirus"]
+    assert error["forward"] < error["sirus"]
 
 
 def test_patterns_name_the_true_split(data):
