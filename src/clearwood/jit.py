@@ -68,3 +68,11 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 prefetch: Any = intrinsic(_prefetch)
+
+
+def _popcount(_: Any, word: Any) -> Any:
+    """In a kernel, count the set bits of a 64-bit word."""
+    return numba.int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+popcount: Any = intrinsic(_popcount)

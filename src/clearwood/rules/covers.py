@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from clearwood.jit import kernel
+from clearwood.jit import kernel, popcount
 from clearwood.rules.conditions import NONE, Conditions
 
 trailing_zeros: Any = numbers.trailing_zeros
@@ -51,9 +51,24 @@ def unpack(covers: np.ndarray, rows: int) -> np.ndarray:
     return np.unpackbits(covers.view(np.uint8), axis=1, count=rows, bitorder="little").T
 
 
+@kernel
 def overlaps(covers: np.ndarray, one: np.ndarray) -> np.ndarray:
     """Count the rows that each cover shares with `one`."""
-    return np.bitwise_count(covers & one).sum(axis=1, dtype=np.int64)
+    counts = np.empty(len(covers), np.int64)
+    for rule, words in enumerate(covers):
+        count = 0
+        for place in range(len(one)):
+            count += popcount(words[place] & one[place])
+        counts[rule] = count
+    return counts
+
+
+def all_overlaps(covers: np.ndarray) -> np.ndarray:
+    """Count the rows that every two covers share."""
+    lower = np.zeros((len(covers), len(covers)))
+    for rule, one in enumerate(covers):
+        lower[rule, : rule + 1] = overlaps(covers[: rule + 1], one)
+    return np.maximum(lower, lower.T)
 
 
 def atom_covers(conditions: Conditions, matrix: np.ndarray) -> np.ndarray:

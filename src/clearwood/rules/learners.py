@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from clearwood.rules.conditions import distinct_rows
-from clearwood.rules.covers import Target, measure, overlaps, pack, unpack
+from clearwood.rules.covers import Target, all_overlaps, measure, overlaps, pack, unpack
 from clearwood.rules.selection import importance, select
 from clearwood.rules.weights import Weights, additive, fit_additive
 
@@ -98,10 +98,10 @@ def rulefit(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
     from sklearn.linear_model import lars_path_gram
 
     n = len(target)
-    pool, gram, sums = _pool(covers, target)
-    sizes = gram.diagonal()
+    pool = distinct_splits(covers, n)[:MAX_CANDIDATES]
+    gram, (sizes, means, _) = all_overlaps(covers[pool]), measure(covers[pool], target)
     entered = np.full(len(pool), -np.inf)
-    for link in (sums - np.outer(sizes, target.values.mean(axis=0))).T if len(pool) else ():
+    for link in sizes * (means - target.values.mean(axis=0)).T if len(pool) else ():
         # The path stops at an absolute penalty, so the response is first freed of its unit.
         scaled = link * n / (np.abs(link).max() or 1)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Rules are often collinear.
@@ -122,8 +122,8 @@ def node_harvest(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
     n, mean = len(target), target.values.mean(axis=0)
     covers = np.vstack([covers, pack(np.ones(n, bool))])
     sizeable = np.flatnonzero(overlaps(covers[:-1], covers[-1]) >= min(10, n // 10))
-    pool = np.append(sizeable[_pool(covers[sizeable], target)[0]], len(covers) - 1)
-    gram = np.array([overlaps(covers[pool], one) for one in covers[pool]], float)
+    pool = np.append(sizeable[distinct_splits(covers[sizeable], n)[:MAX_CANDIDATES]], len(covers) - 1)
+    gram = all_overlaps(covers[pool])
     sizes, steps = gram.diagonal(), measure(covers[pool], target).mean - mean
     scaled = steps / (np.sqrt(target.values.var(axis=0).sum()) or 1)
 
@@ -139,14 +139,6 @@ def node_harvest(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
             return pool[kept[ranked]], Weights("average", mean, steps[kept[ranked]], own)
         # So few nodes seldom tile the rows, and prediction divides by the sum of the weights anyway.
         kept, stiffness = np.append(kept[ranked[: max(max_rules, len(ranked) * 3 // 4)]], kept[-1]), 0.3
-
-
-def _pool(covers: np.ndarray, target: Target) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the first candidates that part the rows in distinct ways, their overlaps, and their response sums."""
-    pool = distinct_splits(covers, len(target))[:MAX_CANDIDATES]
-    count, mean, _ = measure(covers[pool], target)
-    gram = np.array([overlaps(covers[pool], one) for one in covers[pool]], float).reshape(len(pool), len(pool))
-    return pool, gram, mean * count[:, None]
 
 
 def distinct_splits(covers: np.ndarray, rows: int) -> np.ndarray:
