@@ -58,7 +58,7 @@ def erasure_ratios(explainer: Explainer, seed: int) -> dict[str, float]:
     """Erase each part from fresh birds; return its own filters' relative fall over the other filters'."""
 
     def activation(erase: str | None) -> np.ndarray:
-        crops = np.array([sample.source for sample in synthetic.read(48, seed, erase).samples if sample.label])
+        crops = np.array([sample.source() for sample in synthetic.read(48, seed, erase).samples if sample.label])
         return observe(explainer.network, torch.from_numpy(crops))[1]["bird"].activation.mean(axis=0)
 
     whole, ratios = activation(None), {}

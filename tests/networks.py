@@ -80,5 +80,5 @@ def easy_birds(count):
     """Return drawn birds against blurred negatives, which even a random trunk tells apart."""
     listing = synthetic.read(count, 0)
     for sample in listing.samples[1::2]:
-        sample.source = np.asarray(Image.fromarray(sample.source).reduce(112).resize((224, 224)))
+        sample.source = np.array(Image.fromarray(sample.source()).reduce(112).resize((224, 224))).copy
     return listing

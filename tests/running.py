@@ -58,7 +58,7 @@ def write_photos(folder, count=16, classes=("bird",)):
     for number, sample in enumerate(easy_birds(count).samples):
         name = f"{classes[number // 2 % len(classes)] if sample.label else 'negatives'}/{number}.jpg"
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(sample.source).save(folder / name)
+        Image.fromarray(sample.source()).save(folder / name)
         lines += [f"{name},{part},{x},{y}" for part, (x, y) in sample.landmarks.items()]
     return "\n".join(lines)
 

@@ -109,7 +109,7 @@ def test_one_class_alone_is_refused(photos, tmp_path):
 
 def test_erasing_a_drawn_part_changes_only_that_part():
     whole, headless = (synthetic.read(1, 0, erase).samples[0] for erase in (None, "head"))
-    changed = np.argwhere((whole.source != headless.source).any(axis=2))
+    changed = np.argwhere((whole.source() != headless.source()).any(axis=2))
     assert np.linalg.norm(changed[:, ::-1] - whole.landmarks["head"], axis=1).max() < 45
 
 

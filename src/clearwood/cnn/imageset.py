@@ -98,7 +98,7 @@ def _crop(sample: Sample) -> tuple[np.ndarray, dict[str, tuple[float, float]]]:
     if isinstance(sample.source, Path):
         crop, (left, top, right, bottom) = read_crop(sample.source, sample.box)
     else:
-        crop, (left, top, right, bottom) = sample.source, (0, 0, SIDE, SIDE)
+        crop, (left, top, right, bottom) = sample.source(), (0, 0, SIDE, SIDE)
     width, height = right - left, bottom - top
     return crop, {name: ((x - left) / width, (y - top) / height) for name, (x, y) in sample.landmarks.items()}
 

@@ -1,6 +1,6 @@
 """What every reader of an image data set returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,7 +21,7 @@ class Sample:
     Attributes
     ----------
     source
-        The photograph, or the pixels of a drawing.
+        The photograph, or a function that draws the pixels.
     label
         The class; "" marks a negative.
     split
@@ -33,7 +33,7 @@ class Sample:
     """
 
     name: str
-    source: Path | np.ndarray
+    source: Path | Callable[[], np.ndarray]
     label: str = ""
     split: str | None = None
     box: Box | None = None

@@ -1,9 +1,11 @@
 """Drawn birds in four planted poses, and negatives made of the same shapes, colours and stripes."""
 
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from PIL import Image, ImageChops, ImageDraw
+from PIL import Image, ImageDraw
 
 from clearwood.cnn.datasets.sample import Listing, Sample, shrink_mask
 from clearwood.cnn.photos import SIDE
@@ -30,6 +32,10 @@ class Shape:
     colour: tuple[int, ...]
     striped: bool = False
 
+    @property
+    def points(self) -> list[list[float]]:
+        return ((self.outline + 1 + 1j) * CANVAS / 2).view(float).reshape(-1, 2).tolist()
+
 
 def read(count: int, seed: int, erase: str | None = None) -> Listing:
     """Draw `count` birds and as many negatives. `erase` leaves one part out and changes nothing else."""
@@ -42,14 +48,15 @@ def read(count: int, seed: int, erase: str | None = None) -> Listing:
 
 def _bird(number: int, rng: np.random.Generator, erase: str | None) -> Sample:
     pose = list(POSES)[number % len(POSES)]
-    shapes = _shapes(pose, rng)
-    canvas = _background(rng)
-    masks = _paint(canvas, [shape for shape in shapes if shape.part != erase])
-    sample = Sample(f"bird {number}", np.asarray(canvas.reduce(2)), "bird", pose=pose)
+    shapes = [shape for shape in _shapes(pose, rng) if shape.part != erase]
+    sample = Sample(f"bird {number}", partial(_paint, shapes, rng), "bird", pose=pose)
     for part in (part for part in PARTS if part != erase):
-        rows, columns = np.nonzero(np.asarray(masks[part].reduce(2)))
+        mask = Image.new("L", (CANVAS, CANVAS))
+        for shape in (shape for shape in shapes if shape.part == part):
+            ImageDraw.Draw(mask).polygon(shape.points, fill=255)
+        rows, columns = np.nonzero(np.asarray(mask.reduce(2)))
         sample.landmarks[part] = columns.mean() + 0.5, rows.mean() + 0.5
-        sample.masks[part] = shrink_mask(masks[part])
+        sample.masks[part] = shrink_mask(mask)
     return sample
 
 
@@ -59,9 +66,7 @@ def _negative(number: int, rng: np.random.Generator) -> Sample:
     for shape in shapes:
         centred = shape.outline - shape.outline.mean()
         shape.outline = centred * _turn(rng.uniform(0, 360)) + complex(*rng.uniform(-0.7, 0.7, 2))
-    canvas = _background(rng)
-    _paint(canvas, shapes)
-    return Sample(f"negative {number}", np.asarray(canvas.reduce(2)))
+    return Sample(f"negative {number}", partial(_paint, shapes, rng))
 
 
 def _shapes(pose: str, rng: np.random.Generator) -> list[Shape]:
@@ -106,21 +111,18 @@ def _background(rng: np.random.Generator) -> Image.Image:
     return canvas
 
 
-def _paint(canvas: Image.Image, shapes: list[Shape]) -> dict[str, Image.Image]:
-    """Draw the shapes in order, and return each part's mask."""
+def _paint(shapes: list[Shape], rng: np.random.Generator) -> np.ndarray:
+    """Draw the shapes in order on a background that is the same on every call."""
+    canvas = _background(deepcopy(rng))
     draw = ImageDraw.Draw(canvas)
-    masks: dict[str, Image.Image] = {}
     for shape in shapes:
-        points = [(point.real, point.imag) for point in (shape.outline + 1 + 1j) * CANVAS / 2]
+        points = shape.points
         draw.polygon(points, fill=shape.colour)
         if shape.striped:
             for step in range(2, len(points) // 2 - 1, 2):
                 draw.line([points[step], points[-step]], fill=(240, 240, 235), width=5)
         draw.line([*points, points[0]], fill=(30, 30, 30), width=2)
-        mask = Image.new("L", canvas.size)
-        ImageDraw.Draw(mask).polygon(points, fill=255)
-        masks[shape.part] = ImageChops.lighter(masks.get(shape.part, mask), mask)
-    return masks
+    return np.asarray(canvas.reduce(2))
 
 
 def _colour(rng: np.random.Generator) -> tuple[int, ...]:
