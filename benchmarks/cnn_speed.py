@@ -66,7 +66,7 @@ def plain_dump(network: Network, files: list[Path]) -> None:
 def compare(name: str, count: int, folder: Path) -> Iterator[Row]:
     for sample in synthetic.read(count, 0).samples:
         (photos := folder / "photos" / (sample.label or "negatives")).mkdir(parents=True, exist_ok=True)
-        Image.fromarray(sample.source).resize((500, 375)).save(photos / f"{sample.name}.jpg")
+        Image.fromarray(sample.source()).resize((500, 375)).save(photos / f"{sample.name}.jpg")
     listing = folders.read(folder / "photos", ["bird"])
     trunk = pretrained_trunk(name, None, folder)
     made = {}
@@ -83,10 +83,12 @@ def compare(name: str, count: int, folder: Path) -> Iterator[Row]:
 
     cropping = seconds(crop, repeats=1)
     images, pixels = ImageSet.load(folder / "images"), ArrayRows(folder / "pixels.npy")
+    kept, outputs = folder / "trunk_maps.npy", (folder / "dump.parquet", folder / "maps.npy")
     training = seconds(
-        lambda: made.update(network=train(trunk, images, pixels, Settings(epochs=EPOCHS), folder)), repeats=1
+        lambda: made.update(network=train(trunk, images, pixels, Settings(epochs=EPOCHS), folder, kept)), repeats=1
     )
-    dumping = seconds(dump, made["network"], images, pixels, folder / "dump.parquet", folder / "maps.npy", repeats=1)
+    dumping = seconds(dump, made["network"], images, ArrayRows(kept) or pixels, *outputs, repeats=1)
+    fresh_dump = seconds(dump, made["network"], images, pixels, *outputs, repeats=1)
 
     files = [sample.source for sample in listing.samples]
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(images.index["train"]))
@@ -101,7 +103,7 @@ def compare(name: str, count: int, folder: Path) -> Iterator[Row]:
         "plain loop",
         their_training + their_dump,
     )
-    yield Row(f"{where}: the dump alone", "s", cropping + dumping, "plain loop", their_dump)
+    yield Row(f"{where}: the dump alone, from the files", "s", cropping + fresh_dump, "plain loop", their_dump)
 
 
 def run() -> Iterator[Row]:

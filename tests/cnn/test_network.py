@@ -97,7 +97,7 @@ def test_exact_contributions_are_gradient_times_activation(files, tmp_path):
     # Scaling one filter's map by 1 + e moves the score by e times the sum of gradient times activation.
     with torch.no_grad():
         head = network.cpu().head
-        pooled = head.pooled(head.top(network.trunk_maps(torch.from_numpy(pixels[:]))).masked).double()
+        pooled = head.pooled(head.top(network.trunk_maps(torch.from_numpy(pixels[:])).half().float()).masked).double()
         nudged = [
             head.double().scores(pooled * (1 + 1e-7 * one))[:, 1] - head.scores(pooled)[:, 1]
             for one in torch.eye(16).double()
@@ -125,6 +125,19 @@ def test_without_biases_contributions_add_up_to_the_score(files):
         np.multiply(*dumped.vectors("exact", dumped.scale())).sum(axis=1), dumped.score, atol=1e-5
     )
     assert dumped.score.std() > 1e-3
+
+
+@pytest.mark.parametrize(("layers", "rows"), [("head", 24), ("all", 0)])
+def test_only_a_frozen_trunks_maps_are_kept_and_they_give_the_same_dump(files, tmp_path, layers, rows):
+    folder, images, pixels = files
+    network = train(
+        Trunk.load(folder / "trunk"), images, pixels, Settings(layers=layers, epochs=2), tmp_path, tmp_path / "kept"
+    )
+    kept = ArrayRows(tmp_path / "kept")
+    assert len(kept) == rows
+    if rows:
+        fresh, reused = (observe(network, torch.from_numpy(source[:]))[1]["bird"] for source in (pixels, kept))
+        np.testing.assert_array_equal(fresh.contribution, reused.contribution)
 
 
 def test_randomising_the_head_changes_the_explanations(files, tmp_path):

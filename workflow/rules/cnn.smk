@@ -51,6 +51,7 @@ rule train_cnn:
         pixels=rules.prepare_images.output.pixels,
     output:
         network=f"{NETWORK}/network.safetensors",
+        trunk_maps=f"{NETWORK}/trunk_maps.npy",
     log:
         f"{NETWORK}/logs/train_cnn.log",
     benchmark:
@@ -73,6 +74,7 @@ rule dump_rationales:
         network=rules.train_cnn.output.network,
         images=rules.prepare_images.output.images,
         pixels=rules.prepare_images.output.pixels,
+        trunk_maps=rules.train_cnn.output.trunk_maps,
     output:
         rationales=f"{NETWORK}/rationales.parquet",
         maps=f"{NETWORK}/maps.npy",

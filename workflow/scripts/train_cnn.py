@@ -11,6 +11,7 @@ def train_cnn(
     images: Path,
     pixels: Path,
     network: Path,
+    trunk_maps: Path | None = None,
     recipe: Literal["parts", "paper", "ordinary"] = "parts",
     layers: Literal["auto", "all", "head"] = "auto",
     epochs: int | None = None,
@@ -27,6 +28,8 @@ def train_cnn(
     ----------
     network
         The file to write.
+    trunk_maps
+        The array file to write for a frozen trunk's maps, which dump_rationales can reuse.
     recipe
         "parts" starts filters as part detectors; "paper" has both masks and the loss as published; "ordinary" neither.
     layers
@@ -45,7 +48,7 @@ def train_cnn(
 
     settings = Settings(recipe, layers, epochs, batch_size, learning_rate, filter_weight, hidden, dropout, seed)
     scratch = network.with_name(f".{network.name}.checkpoint")
-    train(Trunk.load(trunk), ImageSet.load(images), ArrayRows(pixels), settings, scratch).save(network)
+    train(Trunk.load(trunk), ImageSet.load(images), ArrayRows(pixels), settings, scratch, trunk_maps).save(network)
     shutil.rmtree(scratch)
 
 

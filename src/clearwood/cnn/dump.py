@@ -18,13 +18,15 @@ from clearwood.parallel import progress, spans
 BATCH = 64
 
 
-def observe(network: Network, crops: Tensor) -> tuple[np.ndarray, dict[str, Rationales]]:
-    """Return the masked top maps of uint8 crops, and their rationales for each class."""
-    device = network.head.scale.device
+def observe(network: Network, batch: Tensor) -> tuple[np.ndarray, dict[str, Rationales]]:
+    """Return the masked top maps, and each class's rationales, of uint8 crops or of their float16 trunk maps."""
+    batch = batch.to(network.head.scale.device, non_blocking=True)
     with torch.no_grad():
-        with mixed_precision(device):
-            trunk_maps = network.trunk_maps(crops.to(device, non_blocking=True))
-        top = network.head.top(trunk_maps.float())
+        if batch.dtype == torch.uint8:
+            # Rounding as training does gives a photograph the same answer with kept maps and without.
+            with mixed_precision(batch.device):
+                batch = network.trunk_maps(batch).half()
+        top = network.head.top(batch.float())
     return top.masked.cpu().numpy(), rationales_of(network.head, top, network.trunk.centres)
 
 
@@ -42,18 +44,21 @@ def rationales_of(head: Head, top: Top, centres: np.ndarray) -> dict[str, Ration
     return found
 
 
-def dump(network: Network, images: ImageSet, pixels: ArrayRows, rationales: Path, maps: Path) -> None:
-    """Write every image's rationales as Parquet, and its masked top maps as an array file."""
+def dump(network: Network, images: ImageSet, source: ArrayRows, rationales: Path, maps: Path) -> None:
+    """Write every image's rationales as Parquet, and its masked top maps as an array file.
+
+    `source` holds the crops, or the trunk maps that training kept.
+    """
     network.on(best_device())
-    shape = len(pixels), network.trunk.cells**2, network.trunk.filters
-    groups = spans(len(pixels), BATCH)
+    shape = len(source), network.trunk.cells**2, network.trunk.filters
+    groups = spans(len(source), BATCH)
     with (
         array_file(maps, shape, np.float16) as append,
         atomic(rationales) as scratch,
         pyarrow.parquet.ParquetWriter(scratch, SCHEMA) as writer,
     ):
-        for rows, crops in zip(groups, progress(batches(pixels, groups), "Dumping"), strict=True):
-            masked, found = observe(network, crops)
+        for rows, inputs in zip(groups, progress(batches(source, groups), "Dumping"), strict=True):
+            masked, found = observe(network, inputs)
             append(masked)
             for name, batch in found.items():
                 writer.write_table(batch.table(name, images.index.iloc[rows]))

@@ -53,8 +53,14 @@ class Settings:
     seed: int = 0
 
 
-def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings, scratch: Path) -> Network:
-    """Train one logistic output per class. A run that was killed resumes from what it left in `scratch`."""
+def train(
+    trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings, scratch: Path, keep: Path | None = None
+) -> Network:
+    """Train one logistic output per class. A run that was killed resumes from what it left in `scratch`.
+
+    `keep` gets a frozen trunk's maps of every image, which spare the dump most of its work. It has no rows if the
+    trunk was trained too.
+    """
     device = best_device()
     whole = settings.layers == "all" or (settings.layers == "auto" and device.type == "cuda")
     logger.info("Training %s on %s", "all layers" if whole else "the head", device)
@@ -67,15 +73,15 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
     torch.manual_seed(settings.seed)
     head = Head(trunk.filters, trunk.cells, images.classes, settings.recipe, settings.hidden, settings.dropout)
     network = Network(trunk.requires_grad_(whole), head).on(device)
-    source = pixels if whole else _cache_maps(network, pixels, rows, checkpoint.folder / "maps.npy")
-    places = rows if whole else np.arange(len(rows))
+    cached = _cache_maps(network, pixels, 0 if whole else len(pixels), checkpoint.folder / "maps.npy")
+    source = pixels if whole else cached
 
     def trunk_maps(batch: Tensor) -> Tensor:
         batch = batch.to(device, non_blocking=True)
         return network.trunk_maps(batch) if whole else batch.float()
 
     def sample(chosen: Tensor, count: int = DISCOVERY_IMAGES) -> Tensor:
-        drawn = places[np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[:count]]
+        drawn = rows[np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[:count]]
         return torch.cat([trunk_maps(batch) for batch in batches(source, [drawn[s] for s in spans(len(drawn), 32)])])
 
     optimiser = _optimiser(network, settings.learning_rate)
@@ -98,7 +104,7 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
         torch.manual_seed(int(rng.integers(2**62)))
         groups = np.array_split(rng.permutation(len(rows)), steps)
         total = torch.zeros((), device=device)
-        for step, (group, batch) in enumerate(zip(groups, batches(source, [places[g] for g in groups]), strict=True)):
+        for step, (group, batch) in enumerate(zip(groups, batches(source, [rows[g] for g in groups]), strict=True)):
             _set_rates(optimiser, (epoch * steps + step + 0.5) / (epochs * steps))
             with mixed_precision(device):
                 loss = _loss(head, trunk_maps(batch), targets[group], settings.filter_weight / (epoch + 1))
@@ -110,14 +116,16 @@ def train(trunk: Trunk, images: ImageSet, pixels: ArrayRows, settings: Settings,
         if not total.isfinite():
             raise InputError(f"Training diverged in epoch {epoch + 1}. Lower `cnn.train_cnn.learning_rate`.")
         checkpoint.offer(network, optimiser, epoch + 1)
+    if keep:
+        cached.path.replace(keep)
     return network.eval()
 
 
 @torch.no_grad()
-def _cache_maps(network: Network, pixels: ArrayRows, rows: np.ndarray, path: Path) -> ArrayRows:
+def _cache_maps(network: Network, pixels: ArrayRows, count: int, path: Path) -> ArrayRows:
     if not path.exists():
-        with array_file(path, (len(rows), network.trunk.cells**2, network.trunk.filters), np.float16) as append:
-            for crops in progress(batches(pixels, [rows[s] for s in spans(len(rows), 32)]), "Running the trunk"):
+        with array_file(path, (count, network.trunk.cells**2, network.trunk.filters), np.float16) as append:
+            for crops in progress(batches(pixels, spans(count, 32)), "Running the trunk"):
                 append(network.trunk_maps(crops.to(network.head.scale.device)).half().cpu().numpy())
     return ArrayRows(path)
 
