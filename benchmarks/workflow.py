@@ -88,6 +88,6 @@ def run() -> Iterator[Row]:
             yield Row(f"{stage}, in the library", "s", library[stage], "as a script", usual["s"][stage])
             yield Row(f"{stage}, default size", "s", usual["s"][stage], "nothing compiled yet", cold["s"][stage])
             yield Row(f"{stage}, default size", "s", usual["s"][stage], "ten times the size", large["s"][stage])
-            yield Row(
-                f"{stage}, default size", "MB", usual["max_rss"][stage], "ten times the size", large["max_rss"][stage]
-            )
+            if usual["s"][stage] > 1:  # Snakemake samples memory twice a second, and misses a shorter job's peak.
+                memory = usual["max_rss"][stage], large["max_rss"][stage]
+                yield Row(f"{stage}, default size", "MB", memory[0], "ten times the size", memory[1])

@@ -1,5 +1,6 @@
 """Turn a stage's function into a command line with a log."""
 
+import gc
 import logging
 import os
 import sys
@@ -15,6 +16,8 @@ from clearwood.parallel import thread_count
 logger = logging.getLogger("clearwood")
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+NEW_OBJECTS_PER_COLLECTION = 100_000
+"""At Python's 700, a short stage spends much of its time collecting garbage during its imports."""
 
 
 def threads() -> int:
@@ -39,6 +42,7 @@ def run(stage: Callable[..., None]) -> None:
     ) -> None:
         # A stage imports its libraries only once it runs, so they all find these limits.
         os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(thread_count(threads or -1))))
+        gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)
         _start_logging(name, log)
         try:
             app(tokens)
@@ -48,6 +52,7 @@ def run(stage: Callable[..., None]) -> None:
         except Exception:
             logger.exception("Unexpected failure")
             sys.exit(1)
+        gc.freeze()  # Python would search the libraries' objects for garbage once more on its way out.
 
     app.meta()
 

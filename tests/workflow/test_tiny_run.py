@@ -41,12 +41,12 @@ FROM_TRAINING = AFTER_PARTS | {
     "tabulate_filters": 1,
 }
 FROM_PRUNING = {"prune_rules": 2, "select_rules": 2, "evaluate_rules": 1, "draw_spatial": 1, "write_report": 1}
-SHORT_LISTS = {"shorten_rules": 1, "map_places": 1, "compare_rules": 2, "tabulate_comparison": 1}
+SHORT_LISTS = {"shorten_rules": 1, "map_places": 1, "compare_rules": 1, "tabulate_comparison": 1}
 FORESTS = {
     "fit_forest": 3,
     "evaluate_forests": 1,
     "inspect_forest": 2,
-    "cross_validate": 4,
+    "cross_validate": 2,
     "tabulate_validation": 1,
     "extract_rules": 2,
 }
@@ -194,6 +194,15 @@ def test_a_changed_setting_reruns_its_stage_and_what_follows(project, study, cha
 def test_changed_data_reruns_its_stage_and_what_follows(project, file, jobs):
     with appended(project[0] / file, "more"):
         assert planned(*project) == jobs
+
+
+def test_a_larger_table_has_a_job_per_fold_and_the_same_scores(project, tmp_path):
+    folder = shutil.copytree(project[0], tmp_path / "copy")
+    tables = [f"{SPATIAL}/cross_validation.csv", f"{SPATIAL}/rule_methods.csv"]
+    with appended(folder / 'my "stations" {1}.csv', "\n" * 60_000):
+        snakemake(folder, project[1], *tables)
+    assert len(list((folder / SPATIAL).glob("folds/*-[01].*"))) == 6
+    assert all((folder / name).read_text() == (project[0] / name).read_text() for name in tables)
 
 
 def test_a_full_disk_leaves_nothing_that_passes_for_finished(project, tmp_path):

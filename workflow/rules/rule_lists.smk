@@ -138,9 +138,7 @@ rule compare_rules:
 
 rule tabulate_comparison:
     input:
-        results=expand(
-            rules.compare_rules.output.results, fold=range(SPATIAL["compare_rules"]["folds"]), allow_missing=True
-        ),
+        results=fold_files(rules.compare_rules.output.results, SPATIAL["compare_rules"]),
     output:
         table=f"{TABLE}/rule_methods.csv",
     log:

@@ -116,12 +116,7 @@ rule cross_validate:
 
 rule tabulate_validation:
     input:
-        errors=expand(
-            rules.cross_validate.output.errors,
-            scheme=["random", "blocks"],
-            fold=range(SPATIAL["cross_validate"]["folds"]),
-            allow_missing=True,
-        ),
+        errors=fold_files(rules.cross_validate.output.errors, SPATIAL["cross_validate"], scheme=["random", "blocks"]),
     output:
         table=f"{TABLE}/cross_validation.csv",
     log:

@@ -3,6 +3,7 @@
 SPATIAL = config["spatial"]
 STATION_SETS = {entry["name"]: entry for entry in SPATIAL["datasets"]}
 RULE_FORMATS = [".csv", ".md", ".tex"]
+SMALL_TABLE_MB = 0.05
 PLACES = {"csv": "places", "tif": "layers"}
 
 TABLE = "results/spatial/{table}"
@@ -13,7 +14,7 @@ wildcard_constraints:
     table=one_of(STATION_SETS),
     forest=one_of(SPATIAL["fit_forest"]),
     scheme="random|blocks",
-    fold=r"\d+",
+    fold=r"\d+|all",
     format=one_of(PLACES),
 
 
@@ -47,13 +48,27 @@ def forests(*names):
     }
 
 
+def fold_files(path, settings, **others):
+    """Give each fold a job, but for a small table, whose folds take less time than starting Python does."""
+
+    def files(wildcards):
+        small = STATION_SETS[wildcards.table]["kind"] != "table" or size_mb(table_file(wildcards)) < SMALL_TABLE_MB
+        return expand(path, table=wildcards.table, fold="all" if small else range(settings["folds"]), **others)
+
+    return files
+
+
+def fold_settings(settings, wildcards):
+    return settings | {"fold": list(range(settings["folds"])) if wildcards.fold == "all" else wildcards.fold} | SEED
+
+
 def validation_settings(wildcards):
-    fold = {"scheme": wildcards.scheme, "fold": wildcards.fold}
-    return SPATIAL["cross_validate"] | fold | forests("rf", "rf_gls", "predictor") | SEED
+    own = fold_settings(SPATIAL["cross_validate"], wildcards)
+    return own | {"scheme": wildcards.scheme} | forests("rf", "rf_gls", "predictor")
 
 
 def comparison_settings(wildcards):
-    return SPATIAL["compare_rules"] | {"fold": wildcards.fold} | forests("rf", "rf_gls") | SEED
+    return fold_settings(SPATIAL["compare_rules"], wildcards) | forests("rf", "rf_gls")
 
 
 def places_files(wildcards):

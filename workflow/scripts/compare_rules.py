@@ -9,7 +9,7 @@ def compare_rules(
     stations: Path,
     results: Path,
     forests: str,
-    fold: int = 0,
+    fold: tuple[int, ...] = (0,),
     folds: int = 5,
     methods: tuple[str, ...] = ("forward", "intrees", "stel", "sirus", "rulefit", "node_harvest"),
     n_quantiles: tuple[int, ...] = (10,),
@@ -17,7 +17,7 @@ def compare_rules(
     n_estimators: int = 500,
     seed: int = 0,
 ) -> None:
-    """Score every rule method on RF and on RF-GLS, on one fold.
+    """Score every rule method on RF and on RF-GLS, on some folds.
 
     Parameters
     ----------
@@ -25,6 +25,8 @@ def compare_rules(
         The JSON file to write.
     forests
         JSON with the settings of "rf" and "rf_gls", as fit_forest takes them.
+    fold
+        The folds to score, from 0.
     n_quantiles
         The numbers of quantiles at which to try the forests' cuts.
     """
@@ -40,11 +42,12 @@ def compare_rules(
     from clearwood.spatial.validation import assign_folds
 
     data, rows = Stations.load(stations), []
-    held = assign_folds(data, "random", folds, seed) == fold
-    X, y, new = data.X[~held], data.y[~held], data.X[held]
-    for count, (name, label) in progress(
-        list(itertools.product(n_quantiles, {"rf_gls": "RF-GLS", "rf": "RF"}.items())), "Forests"
+    assigned = assign_folds(data, "random", folds, seed)
+    for own, count, (name, label) in progress(
+        list(itertools.product(fold, n_quantiles, {"rf_gls": "RF-GLS", "rf": "RF"}.items())), "Forests"
     ):
+        held = assigned == own
+        X, y, new = data.X[~held], data.y[~held], data.X[held]
         settings = (
             data.spatial
             | json.loads(forests)[name]
@@ -57,7 +60,7 @@ def compare_rules(
             ).fit(X, y)
             names = identities(rules.ruleset_.conditions, rules.ruleset_.columns, data.X, count)
             scores = fold_result(data.y[held].to_numpy(), forest.predict(new), rules.predict(new), names)
-            rows.append({"n_quantiles": count, "method": method, "forest": label, "fold": fold} | scores)
+            rows.append({"n_quantiles": count, "method": method, "forest": label, "fold": own} | scores)
     write_json(rows, results)
 
 

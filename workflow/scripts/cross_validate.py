@@ -11,13 +11,13 @@ def cross_validate(
     errors: Path,
     forests: str,
     scheme: Literal["random", "blocks"] = "random",
-    fold: int = 0,
+    fold: tuple[int, ...] = (0,),
     folds: int = 5,
     repeats: int = 3,
     n_estimators: int = 100,
     seed: int = 0,
 ) -> None:
-    """Score RF, RF-GLS, kriging and the default predictor on one fold of every repeat.
+    """Score RF, RF-GLS, kriging and the default predictor on some folds of every repeat.
 
     Parameters
     ----------
@@ -27,7 +27,11 @@ def cross_validate(
         JSON with the settings of "rf", "rf_gls" and "predictor", as fit_forest takes them.
     scheme
         Whether folds are random sites or patches of land.
+    fold
+        The folds to score, from 0.
     """
+    import itertools
+
     import pandas as pd
 
     from clearwood.files import write_parquet
@@ -37,8 +41,8 @@ def cross_validate(
     from clearwood.spatial.validation import assign_folds
 
     data, rows = Stations.load(stations), []
-    for repeat in progress(range(repeats), "Repeats"):
-        held = assign_folds(data, scheme, folds, seed * repeats + repeat) == fold
+    for own, repeat in progress(list(itertools.product(fold, range(repeats))), "Fits"):
+        held = assign_folds(data, scheme, folds, seed * repeats + repeat) == own
         predicted = rivals(
             data,
             json.loads(forests),
