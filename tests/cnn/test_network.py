@@ -18,6 +18,7 @@ from clearwood.cnn.training import Settings, train
 from clearwood.cnn.trunk import Trunk, weights_of
 from clearwood.cnn.weights import pretrained_trunk
 from clearwood.cnn.winograd import Convolution
+from clearwood.errors import InputError
 from clearwood.modes import ModeTree
 
 
@@ -138,6 +139,9 @@ def test_only_a_frozen_trunks_maps_are_kept_and_they_give_the_same_dump(files, t
     if rows:
         fresh, reused = (observe(network, torch.from_numpy(source[:]))[1]["bird"] for source in (pixels, kept))
         np.testing.assert_array_equal(fresh.contribution, reused.contribution)
+    else:
+        with pytest.raises(InputError, match="kept holds 0 images"):
+            dump(network, images, kept, tmp_path / "dump.parquet", tmp_path / "maps.npy")
 
 
 def test_randomising_the_head_changes_the_explanations(files, tmp_path):

@@ -12,6 +12,7 @@ from clearwood.cnn.devices import batches, best_device, mixed_precision
 from clearwood.cnn.imageset import ImageSet
 from clearwood.cnn.network import Head, Network, Top
 from clearwood.cnn.rationales import SCHEMA, Rationales
+from clearwood.errors import InputError
 from clearwood.files import atomic
 from clearwood.parallel import progress, spans
 
@@ -49,6 +50,11 @@ def dump(network: Network, images: ImageSet, source: ArrayRows, rationales: Path
 
     `source` holds the crops, or the trunk maps that training kept.
     """
+    if len(source) != len(images.index):
+        raise InputError(
+            f"{source.path} holds {len(source)} images, but the image set has {len(images.index)}. "
+            "Give files of one and the same run."
+        )
     network.on(best_device())
     shape = len(source), network.trunk.cells**2, network.trunk.filters
     groups = spans(len(source), BATCH)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from clearwood.cnn.templates import filter_loss, match_loss
 from clearwood.cnn.trunk import Trunk, weights_of
 from clearwood.digest import code_digest
 from clearwood.errors import InputError
+from clearwood.files import atomic
 from clearwood.parallel import progress, spans
 
 logger = logging.getLogger(__name__)
@@ -117,7 +119,8 @@ def train(
             raise InputError(f"Training diverged in epoch {epoch + 1}. Lower `cnn.train_cnn.learning_rate`.")
         checkpoint.offer(network, optimiser, epoch + 1)
     if keep:
-        cached.path.replace(keep)
+        with atomic(keep) as target:
+            shutil.move(cached.path, target)
     return network.eval()
 
 
