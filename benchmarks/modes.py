@@ -43,5 +43,11 @@ def run() -> Iterator[Row]:
     yield Row("exact, 60,000 positives and negatives", "GB", memory)
     for seed in range(3):
         data = [values if values.dtype == bool else values.astype(float) for values in rationales(200, seed, 128)]
-        limited, full = (paper.grow(*data, all_pairs)[2] for all_pairs in (paper.ALL_PAIRS, 200))
-        yield Row(f"paper, 200 positives, seed {seed}: rise in log E", "", limited + 200, "all pairs", full + 200)
+        limited, full = (paper.grow(*data, exact_up_to)[2] for exact_up_to in (0, 200))
+        yield Row(
+            f"limited search forced at 200 positives, seed {seed}: rise in log E",
+            "",
+            limited + 200,
+            "all pairs",
+            full + 200,
+        )

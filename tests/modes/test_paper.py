@@ -71,9 +71,14 @@ def test_filter_selection_is_that_of_plain_flipping(seed, count):
     assert weights[0] == 0
 
 
+def test_a_hundred_positives_still_get_the_exact_search():
+    data = planted_modes(2, 100, filters=10)[:4]
+    assert ModeTree("paper").fit(*data).hierarchy_.merges.tolist() == paper.grow(*data, 1_000)[0].merges.tolist()
+
+
 def test_limiting_the_pairs_keeps_nearly_all_the_gain():
     data = planted_modes(0, 200, filters=24)[:4]
-    limited, full = (paper.grow(*data, all_pairs)[2] for all_pairs in (30, 200))
+    limited, full = (paper.grow(*data, exact_up_to=0)[2], ModeTree("paper").fit(*data).log_e_)
     assert limited + 200 >= 0.99 * (full + 200)
 
 

@@ -12,17 +12,17 @@ from clearwood.modes.paper_fit import fit_mode
 from clearwood.modes.paper_likelihood import BETA, Likelihood
 from clearwood.parallel import progress, spans
 
-ALL_PAIRS = 60
-"""While at most this many nodes are left, every pair is scored anew at every step."""
-LEAST_NEIGHBOURS = 6
 FULL_REACH = 200
-"""Up to this many positives every pair is a candidate. Past it, a node's partners fall with their square."""
+"""Up to this many positives the search is exact. Past it, a node's partners fall with their square."""
+LAST_NODES = 60
+"""A limited search turns exact when this many nodes are left."""
+LEAST_NEIGHBOURS = 6
 
 Pair = tuple[int, int]
 
 
 def grow(
-    x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_pairs: int = ALL_PAIRS
+    x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, exact_up_to: int = FULL_REACH
 ) -> tuple[Hierarchy, Modes, float]:
     """Merge greedily by the gain in log E per image, until no merge gains. Also return the final log E."""
     y = y / divisors(g)
@@ -31,7 +31,7 @@ def grow(
             "The positives' mean score is not above zero, so the paper's likelihood is undefined: the network has "
             "not learnt this class. Train it for longer or on more images."
         )
-    search = _Search(x, unit(g), y, positive, all_pairs)
+    search = _Search(x, unit(g), y, positive, exact_up_to if positive.sum() <= exact_up_to else LAST_NODES)
     leaves, log_e = len(search.slot), -BETA * len(search.slot)
     with progress(None, "Merging", total=leaves) as bar:
         while found := search.best_pair():
@@ -47,7 +47,10 @@ def grow(
 
 
 class _Search:
-    """The greedy search. Among many nodes it pairs only near neighbours in g, and rescores a pair when it leads."""
+    """The greedy search. Among many nodes it pairs only near neighbours in g, and rescores a pair when it leads.
+
+    While at most `all_pairs` nodes are left, every pair is scored anew at every step.
+    """
 
     def __init__(self, x: np.ndarray, g: np.ndarray, y: np.ndarray, positive: np.ndarray, all_pairs: int) -> None:
         self.x, self.y, self.all_pairs = x[positive], y[positive], all_pairs
