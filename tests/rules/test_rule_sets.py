@@ -109,19 +109,19 @@ def test_every_method_classifies(data, method, classes, tmp_path):
     np.testing.assert_allclose(model.predict_proba(new).sum(axis=1), 1)
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_nothing_to_learn_gives_the_mean(data, method):
-    X, y = data[:2]
+@pytest.mark.parametrize(("method", "rows"), [*itertools.product(METHODS, [400]), ("forward", 600)])
+def test_nothing_to_learn_gives_the_mean(method, rows):
+    X, y = field(0, rows)
     np.testing.assert_allclose(rules(method=method).fit(X, 0 * y + 3).predict(X), 3)
     np.testing.assert_allclose(
         rules(method=method).fit(X.assign(x=1, y=1, wet=1, idle=1, soil="a"), y).predict(X), y.mean()
     )
 
 
-@pytest.mark.parametrize("method", ["forward", "intrees", "sirus"])
+@pytest.mark.parametrize(("method", "count"), [("forward", 300), ("forward", 900), ("intrees", 300), ("sirus", 300)])
 @pytest.mark.parametrize("seed", range(3))
-def test_printed_rules_select_the_rules_own_rows(method, seed):
-    X, y = field(seed, 300)
+def test_printed_rules_select_the_rules_own_rows(method, count, seed):
+    X, y = field(seed, count)
     X["soil"] = X["soil"].replace({"peat": "<1H OCEAN", "clay": "None"}).mask(X.index % 11 == 0)
     X["wet"] = (X["wet"].mask(X.index % 7 == 0) * 1e-3 + 1e3).round(5)
     X = X.rename(columns=NAMES)
@@ -131,7 +131,7 @@ def test_printed_rules_select_the_rules_own_rows(method, seed):
     np.testing.assert_allclose(model.rules_["pred"], [y[rows].mean() for rows in printed.T])
     assert all(len({atom[:2] for atom in condition}) == len(condition) for condition in model.ruleset_.conditions)
     if method == "forward":
-        assert np.linalg.matrix_rank(np.c_[printed, np.ones(300)]) == printed.shape[1] + 1
+        assert np.linalg.matrix_rank(np.c_[printed, np.ones(count)]) == printed.shape[1] + 1
 
 
 @pytest.mark.parametrize("kind", ["RandomForest", "ExtraTrees", "GradientBoosting", "HistGradientBoosting"])
@@ -139,6 +139,7 @@ def test_rules_come_from_a_users_own_forest(data, kind):
     X, y, new, truth = (pd.get_dummies(part) if isinstance(part, pd.DataFrame) else part for part in data)
     forest = getattr(ensemble, f"{kind}Regressor")(random_state=0).fit(X, y)
     assert rmse(truth, rules(forest=forest).fit(X, y).predict(new)) < 0.55 * truth.std()
+    assert rmse(y, rules(forest=forest).fit(new, truth).predict(X)) < 0.55 * y.std()
     if kind in ("RandomForest", "ExtraTrees"):
         np.testing.assert_allclose(read_sklearn(forest).predict(new.to_numpy(float)), forest.predict(new))
     with pytest.raises(InputError, match="other columns"):

@@ -52,7 +52,8 @@ class _RuleSetEstimator(BaseEstimator):
     max_rules, max_conditions
         Hard caps on the rules, and on the comparisons in each.
     n_estimators, n_quantiles
-        For the trees grown here: how many, and the quantiles at which they may cut.
+        For the trees grown here: how many, and the quantiles at which they may cut. "forward" also prices any
+        forest's thresholds by these quantiles.
 
     Attributes
     ----------
@@ -88,9 +89,9 @@ class _RuleSetEstimator(BaseEstimator):
         frame, y, target = self._training_data(X, y)
         seeds = tree_seeds(self.random_state, self.n_estimators)
         nodes, columns, matrix, smoothed = self._trees(frame, y, target, seeds)
-        caps = {"max_rules": self.max_rules, "max_conditions": self.max_conditions}
+        sizes = {"max_rules": self.max_rules, "max_conditions": self.max_conditions, "n_quantiles": self.n_quantiles}
         self.ruleset_ = learn(
-            self.method, nodes, columns, matrix, target, **caps, seed=int(seeds[0]), smoothed=smoothed
+            self.method, nodes, columns, matrix, target, **sizes, seed=int(seeds[0]), smoothed=smoothed
         )
         self.ruleset_.classes = np.unique(y).tolist() if target.is_class else None
         self._expose()

@@ -6,6 +6,8 @@ from clearwood.rules.conditions import NONE, Atom, Conditions, canonical, merge_
 from clearwood.trees.columns import Columns
 from clearwood.trees.nodes import NodeTable
 
+COMMONEST = 3_000
+
 
 def extract(nodes: NodeTable, columns: Columns, gaps: np.ndarray, max_depth: int, prefixes: bool = False) -> Conditions:
     """Return the path to each leaf, or to each node at `max_depth`, in inTrees' order and with its duplicates.

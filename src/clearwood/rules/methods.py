@@ -4,8 +4,9 @@ import numpy as np
 
 from clearwood.rules import learners
 from clearwood.rules.covers import Target, cover, unpack
-from clearwood.rules.extraction import by_frequency, extract
+from clearwood.rules.extraction import COMMONEST, by_frequency, extract
 from clearwood.rules.forward import forward
+from clearwood.rules.leanings import leaning_for
 from clearwood.rules.pruning import prune
 from clearwood.rules.ruleset import RuleSet
 from clearwood.rules.weights import fit_additive
@@ -13,7 +14,6 @@ from clearwood.trees.columns import Columns
 from clearwood.trees.nodes import NodeTable
 
 METHODS = ("forward", "intrees", "stel", "sirus", "rulefit", "node_harvest")
-COMMONEST = 3_000
 
 
 def learn(
@@ -25,6 +25,7 @@ def learn(
     *,
     max_rules: int,
     max_conditions: int,
+    n_quantiles: int,
     seed: int,
     smoothed: np.ndarray | None = None,
 ) -> RuleSet:
@@ -36,16 +37,17 @@ def learn(
             candidates, matrix, target, decay="absolute" if target.is_class else "relative"
         ).distinct()
         candidates = candidates.distinct() if method == "intrees" else candidates
+    elif method == "forward":
+        leaning = leaning_for(extract(nodes, columns, gaps, max_conditions, prefixes=True), matrix, n_quantiles)
+        candidates = leaning.candidates
     else:
-        candidates, counts = by_frequency(extract(nodes, columns, gaps, max_conditions, prefixes=True))
+        candidates, _ = by_frequency(extract(nodes, columns, gaps, max_conditions, prefixes=True))
         candidates = candidates[: 30 * max_rules if method == "sirus" else COMMONEST]
     covers, lengths = cover(candidates, matrix), candidates.lengths
 
     match method:
         case "forward":
-            pool = learners.distinct_splits(covers, len(target))
-            goal = target.values if smoothed is None else smoothed
-            chosen = pool[forward(covers[pool], counts[pool], lengths[pool], goal, max_rules)]
+            chosen = forward(covers, leaning, target.values if smoothed is None else smoothed, max_rules)
             weights = fit_additive(unpack(covers[chosen], len(target)), target)
         case "intrees":
             chosen, weights = learners.intrees(covers, lengths, target, max_rules, seed)

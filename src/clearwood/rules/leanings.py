@@ -1,0 +1,79 @@
+"""How the default method settles near-ties between rules, so that another sample gives the same list."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.rules.conditions import NONE, Conditions
+from clearwood.rules.extraction import COMMONEST, by_frequency
+from clearwood.rules.stability import nearest_quantiles
+
+FEW_ROWS = 500
+
+COUNT_BONUS = 0.04
+LENGTH_COST = 0.15
+
+LENGTH_PRICE = 2.5
+PRICE_RANGE = 1.3
+LOWER_BOUND_PRICE = 0.05
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+ERROR_WEIGHT = 5
+
+
+class Leaning(NamedTuple):
+    """A candidate's merit is its `bonus` plus the `worth` of its gain: the share of the error that it removes.
+
+    Of candidates that part the rows alike, the first is used. A chosen rule gives way only to one that gains
+    over `hold` times as much.
+    """
+
+    candidates: Conditions
+    bonus: np.ndarray
+    worth: Callable[[np.ndarray], np.ndarray]
+    hold: float
+
+
+def leaning_for(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Leaning:
+    return _toward_common(paths) if len(matrix) <= FEW_ROWS else _toward_cheap(paths, matrix, n_quantiles)
+
+
+def _toward_common(paths: Conditions) -> Leaning:
+    """With few rows a gain is mostly luck, and how often the forest takes a path is the steadier guide."""
+    candidates, counts = by_frequency(paths)
+    bonus = COUNT_BONUS * np.log(counts) - LENGTH_COST * candidates.lengths
+    return Leaning(candidates[:COMMONEST], bonus[:COMMONEST], _fall_in_log_error, hold=0)
+
+
+def _toward_cheap(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Leaning:
+    """With many rows the forest's counts are noisier than the gains, so fixed prices take their place."""
+
+    def worth(gain: np.ndarray) -> np.ndarray:
+        # The log weighs small gains by their ratio. The second term lets a large one pay any price.
+        return np.log(gain) + ERROR_WEIGHT * _fall_in_log_error(gain)
+
+    alone = Conditions(paths.atoms, paths.ids[paths.ids != NONE][:, None])
+    candidates = Conditions.of(rule for source in (alone, paths) for rule in by_frequency(source)[0][:COMMONEST])
+    prices = _prices(candidates, matrix, n_quantiles)
+    order = np.argsort(prices, kind="stable")
+    return Leaning(candidates[order], -prices[order], worth, hold=3)
+
+
+def _fall_in_log_error(gain: np.ndarray) -> np.ndarray:
+    return -np.log(np.maximum(1 - gain, 1e-9))
+
+
+def _prices(candidates: Conditions, matrix: np.ndarray, n_quantiles: int) -> np.ndarray:
+    """Price each rule by its length and by where its comparisons cut.
+
+    Neighbouring quantiles gain nearly the same, so their prices must differ. Stepping from the median by the
+    golden ratio, modulo one, keeps them apart on a grid of any size.
+    """
+    atoms = candidates.atoms
+    from_median = nearest_quantiles(atoms, matrix, n_quantiles) + 1 - n_quantiles // 2
+    steps = np.array([len(atom.levels) or step for atom, step in zip(atoms, from_median, strict=True)])
+    # Some rules gain exactly the same: those on "age" and on its log, or "a and not b" and "b and not a" beside
+    # "a" and "b". Small charges part them.
+    ties = [1e-4 * atom.column + LOWER_BOUND_PRICE * (atom.test == ">") / (1 + atom.column) for atom in atoms]
+    prices = PRICE_RANGE * (steps * GOLDEN_RATIO % 1 - 0.5) + ties
+    return LENGTH_PRICE * np.log2(candidates.lengths) + np.append(prices, 0)[candidates.ids].sum(axis=1)

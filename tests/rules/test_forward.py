@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clearwood.rules import RuleSetRegressor, leanings
+from clearwood.rules.conditions import Atom, Conditions
+from clearwood.rules.covers import cover, unpack
+from clearwood.rules.forward import RIDGE, forward
+from clearwood.rules.stability import identities, stability
+
+
+def fold_lists(X, y):
+    models = [RuleSetRegressor(n_estimators=500, random_state=0) for _ in range(6)]
+    found = [model.fit(X[X.index % 10 != k], y[X.index % 10 != k]).ruleset_ for k, model in enumerate(models)]
+    return [identities(one.conditions, one.columns, X, 10) for one in found]
+
+
+def plain_forward(fired, leaning, goal, max_rules):
+    """The same search with one ridge fit for every trial."""
+    fired, goal = fired - fired.mean(axis=0), goal - goal.mean(axis=0)
+
+    def error(rules):
+        design = fired[:, rules]
+        effects = np.linalg.solve(design.T @ design + RIDGE * np.eye(len(rules)), design.T @ goal)
+        return ((goal - design @ effects) ** 2).sum() + RIDGE * (effects**2).sum()
+
+    def best(others, held=None):
+        merits, before = {}, error(others)
+        for rule in range(fired.shape[1]):
+            gain = before - error([*others, rule])
+            needed = 0 if held in (None, rule) else leaning.hold * (before - error([*others, held]))
+            if gain > max(needed, 1e-4 * error([])) and np.linalg.matrix_rank(fired[:, [*others, rule]]) > len(others):
+                merits[rule] = leaning.bonus[rule] + leaning.worth(gain / before)
+        return [max(merits, key=merits.get)] if merits else []
+
+    chosen = []
+    for _ in range(max_rules):
+        chosen += best(chosen)
+    for _ in range(6):
+        for held in chosen:
+            chosen = chosen[1:] + best(chosen[1:], held)
+    return chosen
+
+
+@given(st.integers(0, 10**6), st.sampled_from([200, 600]), st.integers(1, 2))
+def test_the_search_equals_plain_refitting(seed, rows, outputs):
+    rng = np.random.default_rng(seed)
+    matrix = rng.random((rows, 4))
+    atoms = [Atom(column, rng.choice(["<=", ">"]), rng.uniform(0.3, 0.7)) for column in range(4)]
+    paths = Conditions.of(tuple(atoms[k] for k in rng.choice(4, rng.integers(1, 4), replace=False)) for _ in range(30))
+    goal = (matrix[:, :outputs] > 0.5) * matrix[:, 2:3] * 3 + rng.normal(size=(rows, outputs))
+    leaning = leanings.leaning_for(paths, matrix, 10)
+    covers = cover(leaning.candidates, matrix)
+    expected = plain_forward(unpack(covers, rows), leaning, goal, 4)
+    assert sorted(forward(covers, leaning, goal, 4)) == sorted(expected)
+
+
+@pytest.mark.parametrize(("rows", "effect", "max_rules"), [(20_000, 1, 10), (20_000, 3, 10), (800, 3, 10), (800, 4, 1)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_true_interaction_is_worth_its_price(rows, effect, max_rules, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.integers(0, 2, (rows, 12))).add_prefix("v")
+    planted = effect * X[["v1", "v4", "v7"]].all(axis=1)
+    model = RuleSetRegressor(max_rules=max_rules, n_estimators=500, random_state=0)
+    model.fit(X, planted + rng.normal(size=rows))
+    assert np.mean((model.predict(X) - planted) ** 2) < 0.05 * planted.var()
+
+
+def test_of_two_columns_in_the_same_order_the_first_is_always_used():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"age": rng.uniform(1, 9, 1_000), "idle": rng.random(1_000)})
+    X["log age"] = np.log(X["age"])
+    model = RuleSetRegressor(n_estimators=300, random_state=0).fit(X, X["age"] + rng.normal(size=1_000))
+    assert {atom.column for condition in model.ruleset_.conditions for atom in condition} <= {0, 1}
+
+
+def test_prices_keep_a_large_tables_list_steadier_than_the_forests_counts(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(8_000, 8)) + rng.normal(size=(8_000, 1))).add_prefix("v")
+    y = np.tanh(X) @ np.linspace(1, 0.2, 8) + rng.normal(size=len(X))
+    priced = stability(fold_lists(X, y))
+    monkeypatch.setattr(leanings, "FEW_ROWS", len(X))
+    assert priced > stability(fold_lists(X, y))
