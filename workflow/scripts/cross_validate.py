@@ -41,8 +41,9 @@ def cross_validate(
     from clearwood.spatial.validation import assign_folds
 
     data, rows = Stations.load(stations), []
+    assigned = [assign_folds(data, scheme, folds, seed * repeats + repeat) for repeat in range(repeats)]
     for own, repeat in progress(list(itertools.product(fold, range(repeats))), "Fits"):
-        held = assign_folds(data, scheme, folds, seed * repeats + repeat) == own
+        held = assigned[repeat] == own
         predicted = rivals(
             data,
             json.loads(forests),

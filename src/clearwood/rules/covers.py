@@ -7,7 +7,7 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 
 from clearwood.jit import kernel, popcount
-from clearwood.rules.conditions import NONE, Conditions
+from clearwood.rules.conditions import NONE, Conditions, distinct_rows
 
 trailing_zeros: Any = numbers.trailing_zeros
 
@@ -69,6 +69,13 @@ def all_overlaps(covers: np.ndarray) -> np.ndarray:
     for rule, one in enumerate(covers):
         lower[rule, : rule + 1] = overlaps(covers[: rule + 1], one)
     return np.maximum(lower, lower.T)
+
+
+def distinct_splits(covers: np.ndarray, rows: int) -> np.ndarray:
+    """Return the first rule of each way to part the rows in two; a rule and its complement are one way."""
+    sides = np.where(covers[:, :1] & np.uint64(1), covers ^ pack(np.ones(rows, bool)), covers)
+    first = distinct_rows(sides)[0]
+    return first[sides[first].any(axis=1)]
 
 
 def atom_covers(conditions: Conditions, matrix: np.ndarray) -> np.ndarray:

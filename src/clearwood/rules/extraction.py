@@ -44,13 +44,13 @@ def extract(nodes: NodeTable, columns: Columns, gaps: np.ndarray, max_depth: int
     return Conditions.of(merge_bounds(condition, ["in"]) for condition in Conditions(atoms, distinct))[inverse]
 
 
-def by_frequency(conditions: Conditions) -> tuple[Conditions, np.ndarray]:
-    """Merge bounds, and return the distinct conditions with their counts: the commonest, then the shortest, first."""
+def by_frequency(conditions: Conditions, most: int = COMMONEST) -> tuple[Conditions, np.ndarray]:
+    """Merge bounds, and return at `most` distinct conditions with their counts: commonest, then shortest, first."""
     distinct, counts = conditions.tally()
     totals: dict[tuple[Atom, ...], int] = {}
     for condition, count in zip(map(canonical, distinct), counts.tolist(), strict=True):
         totals[condition] = totals.get(condition, 0) + count
-    ranked = sorted(totals, key=lambda condition: (-totals[condition], len(condition)))
+    ranked = sorted(totals, key=lambda condition: (-totals[condition], len(condition)))[:most]
     return Conditions.of(ranked), np.array([totals[condition] for condition in ranked], int)
 
 

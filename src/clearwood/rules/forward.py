@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from clearwood.rules.covers import Target, measure, overlaps
+from clearwood.rules.covers import Target, distinct_splits, measure, overlaps
 from clearwood.rules.leanings import Leaning
-from clearwood.rules.learners import distinct_splits
 
 RIDGE = 4.0
 MOST_SWAP_ROUNDS = 6

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clearwood.rules.conditions import NONE, Conditions
-from clearwood.rules.extraction import COMMONEST, by_frequency
+from clearwood.rules.extraction import by_frequency
 from clearwood.rules.stability import nearest_quantiles
 
 FEW_ROWS = 500
@@ -42,7 +42,7 @@ def _toward_common(paths: Conditions) -> Leaning:
     """With few rows a gain is mostly luck, and how often the forest takes a path is the steadier guide."""
     candidates, counts = by_frequency(paths)
     bonus = COUNT_BONUS * np.log(counts) - LENGTH_COST * candidates.lengths
-    return Leaning(candidates[:COMMONEST], bonus[:COMMONEST], _fall_in_log_error, hold=0)
+    return Leaning(candidates, bonus, _fall_in_log_error, hold=0)
 
 
 def _toward_cheap(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Leaning:
@@ -53,7 +53,7 @@ def _toward_cheap(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Le
         return np.log(gain) + ERROR_WEIGHT * _fall_in_log_error(gain)
 
     alone = Conditions(paths.atoms, paths.ids[paths.ids != NONE][:, None])
-    candidates = Conditions.of(rule for source in (alone, paths) for rule in by_frequency(source)[0][:COMMONEST])
+    candidates = Conditions.of(rule for source in (alone, paths) for rule in by_frequency(source)[0])
     prices = _prices(candidates, matrix, n_quantiles)
     order = np.argsort(prices, kind="stable")
     return Leaning(candidates[order], -prices[order], worth, hold=3)

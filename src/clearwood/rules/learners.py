@@ -5,8 +5,7 @@ import warnings
 import numpy as np
 from scipy.optimize import nnls
 
-from clearwood.rules.conditions import distinct_rows
-from clearwood.rules.covers import Target, all_overlaps, measure, overlaps, pack, unpack
+from clearwood.rules.covers import Target, all_overlaps, distinct_splits, measure, overlaps, pack, unpack
 from clearwood.rules.selection import importance, select
 from clearwood.rules.weights import Weights, additive, fit_additive
 
@@ -139,13 +138,6 @@ def node_harvest(covers: np.ndarray, target: Target, max_rules: int) -> Choice:
             return pool[kept[ranked]], Weights("average", mean, steps[kept[ranked]], own)
         # So few nodes seldom tile the rows, and prediction divides by the sum of the weights anyway.
         kept, stiffness = np.append(kept[ranked[: max(max_rules, len(ranked) * 3 // 4)]], kept[-1]), 0.3
-
-
-def distinct_splits(covers: np.ndarray, rows: int) -> np.ndarray:
-    """Return the first rule of each way to part the rows in two; a rule and its complement are one way."""
-    sides = np.where(covers[:, :1] & np.uint64(1), covers ^ pack(np.ones(rows, bool)), covers)
-    first = distinct_rows(sides)[0]
-    return first[sides[first].any(axis=1)]
 
 
 def _solve_non_negative(hessian: np.ndarray, linear: np.ndarray, ridge: float) -> np.ndarray:

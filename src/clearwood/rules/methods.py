@@ -41,8 +41,8 @@ def learn(
         leaning = leaning_for(extract(nodes, columns, gaps, max_conditions, prefixes=True), matrix, n_quantiles)
         candidates = leaning.candidates
     else:
-        candidates, _ = by_frequency(extract(nodes, columns, gaps, max_conditions, prefixes=True))
-        candidates = candidates[: 30 * max_rules if method == "sirus" else COMMONEST]
+        most = 30 * max_rules if method == "sirus" else COMMONEST
+        candidates, _ = by_frequency(extract(nodes, columns, gaps, max_conditions, prefixes=True), most)
     covers, lengths = cover(candidates, matrix), candidates.lengths
 
     match method:
