@@ -174,6 +174,17 @@ def test_the_default_is_steadier_than_rulefit_and_better_than_sirus(data):
     assert error["forward"] < error["sirus"]
 
 
+@pytest.mark.parametrize("share", [0.06, 0.94])
+@pytest.mark.parametrize(
+    "forest", [None, GLSForestRegressor(n_estimators=50, n_quantiles=10, trend=None, random_state=0)]
+)
+def test_a_lopsided_flag_is_seen_whichever_value_is_rare(forest, share):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"idle": rng.random(400), "flag": (rng.random(400) < share) * 1})
+    model = rules(forest=forest).fit(X, 5 * X["flag"] + rng.normal(size=400))
+    assert model.score(X, 5 * X["flag"]) > 0.9
+
+
 def test_patterns_name_the_true_split(data):
     found = rules().patterns(*data[:2], min_support=0.03)
     assert found.query("pred == 'low'")["condition"].iloc[0].startswith("wet <= 0.")

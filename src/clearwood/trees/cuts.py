@@ -14,7 +14,7 @@ class Cuts:
     Attributes
     ----------
     points
-        Per column: its distinct quantiles, or else all its distinct values.
+        Per column: its quantile points, or else all its distinct values.
     halfway
         Per column: whether thresholds lie halfway between two points, and not on one.
     codes
@@ -35,7 +35,7 @@ class Cuts:
             present = ~np.isnan(column)
             values = column[present]
             if n_quantiles and levels[place] is None and len(values):
-                found = np.unique(np.quantile(values, np.arange(1, n_quantiles) / n_quantiles))
+                found = _quantile_points(values, n_quantiles)
                 ranks = np.searchsorted(found, values)
             else:
                 found, ranks = np.unique(values, return_inverse=True)
@@ -55,3 +55,11 @@ class Cuts:
             self.halfway[feature], np.where(middle < high, middle, low), table[start + (below + above) // 2]
         )
         return np.where(above == self.missing[feature], np.inf, threshold)
+
+
+def _quantile_points(values: np.ndarray, n_quantiles: int) -> np.ndarray:
+    """Return the distinct quantiles. One that is the largest value parts no rows, so the value below it is added."""
+    found = np.unique(np.quantile(values, np.arange(1, n_quantiles) / n_quantiles))
+    if values.min() < found[-1] == values.max():
+        return np.union1d(found, values[values < found[-1]].max())
+    return found
