@@ -14,28 +14,40 @@ FEW_ROWS = 500
 COUNT_BONUS = 0.04
 LENGTH_COST = 0.15
 
-LENGTH_PRICE = 2.5
-PRICE_RANGE = 1.3
+LENGTH_PRICE = 5
+SHARE_PRICES = {0.1: 0.2, 0.3: 0.1, 0.5: 1.2, 0.7: 0.0, 0.9: 0.4}
+BETWEEN_PRICE = 3
 LOWER_BOUND_PRICE = 0.05
 GOLDEN_RATIO = (1 + 5**0.5) / 2
-ERROR_WEIGHT = 5
+ERROR_WEIGHT = 12
+
+STRONG_LENGTH_PRICE = 0.3
+STRONG_GAIN = 0.01
+SIGNIFICANCE = 30
 
 
 class Leaning(NamedTuple):
     """A candidate's merit is its `bonus` plus the `worth` of its gain: the share of the error that it removes.
 
     Of candidates that part the rows alike, the first is used. A chosen rule gives way only to one that gains
-    over `hold` times as much.
+    over `hold` times as much. No rule is taken unless its gain is over `least`.
     """
 
     candidates: Conditions
     bonus: np.ndarray
     worth: Callable[[np.ndarray], np.ndarray]
     hold: float
+    least: float = 0
 
 
 def leaning_for(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Leaning:
     return _toward_common(paths) if len(matrix) <= FEW_ROWS else _toward_cheap(paths, matrix, n_quantiles)
+
+
+def toward_strong(leaning: Leaning, rows: int) -> Leaning:
+    """Go by gain, among rules far beyond luck. The steady `leaning` only parts exact ties."""
+    bonus = 1e-3 * leaning.bonus - STRONG_LENGTH_PRICE * np.log2(leaning.candidates.lengths)
+    return Leaning(leaning.candidates, bonus, np.log, hold=0, least=STRONG_GAIN + SIGNIFICANCE / rows)
 
 
 def _toward_common(paths: Conditions) -> Leaning:
@@ -49,8 +61,8 @@ def _toward_cheap(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Le
     """With many rows the forest's counts are noisier than the gains, so fixed prices take their place."""
 
     def worth(gain: np.ndarray) -> np.ndarray:
-        # The log weighs small gains by their ratio. The second term lets a large one pay any price.
-        return np.log(gain) + ERROR_WEIGHT * _fall_in_log_error(gain)
+        # The log weighs small gains by their ratio. The second term lets a large one pay a high price.
+        return np.log(gain) + ERROR_WEIGHT * np.sqrt(_fall_in_log_error(gain))
 
     alone = Conditions(paths.atoms, paths.ids[paths.ids != NONE][:, None])
     candidates = Conditions.of(rule for source in (alone, paths) for rule in by_frequency(source)[0])
@@ -66,14 +78,15 @@ def _fall_in_log_error(gain: np.ndarray) -> np.ndarray:
 def _prices(candidates: Conditions, matrix: np.ndarray, n_quantiles: int) -> np.ndarray:
     """Price each rule by its length and by where its comparisons cut.
 
-    Neighbouring quantiles gain nearly the same, so their prices must differ. Stepping from the median by the
-    golden ratio, modulo one, keeps them apart on a grid of any size.
+    Neighbouring quantiles gain nearly the same, so every second one is dear. Of the rest the median costs most:
+    a column's two best cuts lie on either side of it. Nested sets of levels are kept apart by their sizes.
     """
     atoms = candidates.atoms
-    from_median = nearest_quantiles(atoms, matrix, n_quantiles) + 1 - n_quantiles // 2
-    steps = np.array([len(atom.levels) or step for atom, step in zip(atoms, from_median, strict=True)])
+    place = nearest_quantiles(atoms, matrix, n_quantiles)
+    by_share = np.interp((place + 1) / n_quantiles, list(SHARE_PRICES), list(SHARE_PRICES.values()))
+    levels = np.array([len(atom.levels) for atom in atoms])
+    prices = np.select([levels > 0, place % 2 == 1], [levels * GOLDEN_RATIO % 1, BETWEEN_PRICE], by_share)
     # Some rules gain exactly the same: those on "age" and on its log, or "a and not b" and "b and not a" beside
     # "a" and "b". Small charges part them.
     ties = [1e-4 * atom.column + LOWER_BOUND_PRICE * (atom.test == ">") / (1 + atom.column) for atom in atoms]
-    prices = PRICE_RANGE * (steps * GOLDEN_RATIO % 1 - 0.5) + ties
-    return LENGTH_PRICE * np.log2(candidates.lengths) + np.append(prices, 0)[candidates.ids].sum(axis=1)
+    return LENGTH_PRICE * np.log2(candidates.lengths) + np.append(prices + ties, 0)[candidates.ids].sum(axis=1)

@@ -47,7 +47,7 @@ def learn(
 
     match method:
         case "forward":
-            chosen = forward(covers, leaning, target.values if smoothed is None else smoothed, max_rules)
+            chosen = forward(covers, leaning, target.values, smoothed, max_rules)
             weights = fit_additive(unpack(covers[chosen], len(target)), target)
         case "intrees":
             chosen, weights = learners.intrees(covers, lengths, target, max_rules, seed)
