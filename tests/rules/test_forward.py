@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from clearwood.rules import RuleSetClassifier, RuleSetRegressor, forward, leanings
 from clearwood.rules.conditions import Atom, Conditions
 from clearwood.rules.covers import cover, pack, unpack
-from clearwood.rules.forward import RIDGE, Fits, search
+from clearwood.rules.forward import Fits, search
 from clearwood.rules.stability import identities, stability
 
 
@@ -23,8 +23,8 @@ def plain_forward(fired, leaning, goal, max_rules):
 
     def error(rules):
         design = fired[:, rules]
-        effects = np.linalg.solve(design.T @ design + RIDGE * np.eye(len(rules)), design.T @ goal)
-        return ((goal - design @ effects) ** 2).sum() + RIDGE * (effects**2).sum()
+        effects = np.linalg.solve(design.T @ design + leaning.ridge * np.eye(len(rules)), design.T @ goal)
+        return ((goal - design @ effects) ** 2).sum() + leaning.ridge * (effects**2).sum()
 
     def best(others, held=None):
         merits, before = {}, error(others)
@@ -60,11 +60,11 @@ def test_the_search_equals_plain_refitting(seed, rows, outputs, strong):
 
 
 @given(st.integers(0, 10**6))
-def test_the_plain_error_is_that_of_least_squares(seed):
+def test_without_a_ridge_the_error_is_that_of_least_squares(seed):
     rng = np.random.default_rng(seed)
     fired, goal = rng.random((90, 4)) < 0.4, rng.normal(size=(90, 2))
     expected = np.linalg.lstsq(np.column_stack([np.ones(90), fired[:, 1:]]), goal)[1].sum()
-    assert Fits(np.array([pack(rule) for rule in fired.T]), goal).plain_error([1, 2, 3]) == pytest.approx(expected)
+    assert Fits(np.array([pack(rule) for rule in fired.T]), goal).beside([1, 2, 3])[1] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("rows", "effect", "max_rules"), [(20_000, 1, 10), (20_000, 3, 10), (800, 3, 10), (800, 4, 1)])
@@ -90,6 +90,13 @@ def test_a_response_made_by_three_rules_gets_those_and_no_more(rows, seed):
     fired = unpack(cover(model.ruleset_.conditions, X.to_numpy(float)), rows)
     assert fired.shape[1] == 3
     assert np.abs(np.corrcoef(planted.T, fired.T)[:3, 3:]).max(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("rows", [700, 8_000])
+def test_a_rule_without_noise_stands_alone(rows):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"idle": rng.random(rows), "soil": rng.choice(list("pqrst"), rows)})
+    assert len(RuleSetRegressor(n_estimators=300, random_state=0).fit(X, 2.0 * (X["soil"] == "q")).rules_) == 1
 
 
 def test_a_class_made_by_one_rule_gets_that_rule():

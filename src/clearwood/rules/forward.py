@@ -3,9 +3,8 @@
 import numpy as np
 
 from clearwood.rules.covers import Target, distinct_splits, measure, overlaps
-from clearwood.rules.leanings import FEW_ROWS, Leaning, toward_strong
+from clearwood.rules.leanings import FEW_ROWS, NO_RIDGE, Leaning, toward_strong
 
-RIDGE = 4.0
 MOST_SWAP_ROUNDS = 6
 
 CLIFF = 4
@@ -24,26 +23,19 @@ class Fits:
         self.sums = np.hstack([found.mean for found in measures]) * self.sizes[:, None]
         self._shared: dict[int, np.ndarray] = {}
 
-    def beside(self, rules: list[int]) -> tuple[np.ndarray, float]:
+    def beside(self, rules: list[int], ridge: float = NO_RIDGE) -> tuple[np.ndarray, float]:
         """Return the squared error that each candidate would remove beside `rules`, and the error that they leave."""
-        sizes, sums, cross = self.sizes, self.sums, self._cross(rules)
+        sizes, sums = self.sizes, self.sums
+        for rule in set(rules) - self._shared.keys():
+            self._shared[rule] = overlaps(self.covers, self.covers[rule]) - sizes * sizes[rule] / self.rows
+        cross = np.reshape([self._shared[rule] for rule in rules], (len(rules), len(sizes)))
         spread = sizes - sizes**2 / self.rows
-        inverse = np.linalg.inv(cross[:, rules] + RIDGE * np.eye(len(rules)))
+        inverse = np.linalg.inv(cross[:, rules] + ridge * np.eye(len(rules)))
         effects = inverse @ sums[rules]
-        left = spread + RIDGE - (cross * (inverse @ cross)).sum(axis=0)
+        left = spread + ridge - (cross * (inverse @ cross)).sum(axis=0)
         # A rule that the others add up to says nothing new, though it would ease the ridge.
         new = spread - (cross * (np.linalg.pinv(cross[:, rules]) @ cross)).sum(axis=0) > 1e-6 * spread
         return new * ((sums - cross.T @ effects) ** 2).sum(axis=1) / left, self.whole - (sums[rules] * effects).sum()
-
-    def plain_error(self, rules: list[int]) -> float:
-        """Return the squared error without the ridge, which even an idle rule can ease."""
-        sums = self.sums[rules]
-        return max(self.whole - (sums * (np.linalg.pinv(self._cross(rules)[:, rules]) @ sums)).sum(), 1e-9 * self.whole)
-
-    def _cross(self, rules: list[int]) -> np.ndarray:
-        for rule in set(rules) - self._shared.keys():
-            self._shared[rule] = overlaps(self.covers, self.covers[rule]) - self.sizes * self.sizes[rule] / self.rows
-        return np.reshape([self._shared[rule] for rule in rules], (len(rules), len(self.sizes)))
 
 
 def forward(
@@ -69,7 +61,7 @@ def search(fits: Fits, leaning: Leaning, max_rules: int) -> list[int]:
     """Take the rule of highest merit at each step. Then reconsider each beside the others, until none changes."""
 
     def best_beside(others: list[int], held: int | None = None) -> int | None:
-        gain, error = fits.beside(others)
+        gain, error = fits.beside(others, leaning.ridge)
         needed = np.full(len(gain), max(leaning.least * error, 1e-4 * fits.whole))
         if held is not None:
             rivals = np.arange(len(gain)) != held
@@ -97,7 +89,7 @@ def _is_plainly_better(fits: Fits, strong: list[int], steady: list[int]) -> bool
 
     Gains on a smooth response tail off. Where a few rules made it, the weakest stands well above every rule left.
     """
-    error, steady_error = fits.plain_error(strong), fits.plain_error(steady)
+    error, steady_error = (max(fits.beside(rules)[1], 1e-6 * fits.whole) for rules in (strong, steady))
     weakest = min(fits.beside([other for other in strong if other != rule])[0][rule] for rule in strong)
     # Schwarz's charge for each further rule, raised because it was picked from thousands.
     luck = (len(steady) - len(strong)) * LUCK * np.log(fits.rows) * error / fits.rows

@@ -10,6 +10,8 @@ from clearwood.rules.extraction import by_frequency
 from clearwood.rules.stability import nearest_quantiles
 
 FEW_ROWS = 500
+RIDGE = 4.0
+NO_RIDGE = 1e-6
 
 COUNT_BONUS = 0.04
 LENGTH_COST = 0.15
@@ -38,6 +40,7 @@ class Leaning(NamedTuple):
     worth: Callable[[np.ndarray], np.ndarray]
     hold: float
     least: float = 0
+    ridge: float = RIDGE
 
 
 def leaning_for(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Leaning:
@@ -45,9 +48,12 @@ def leaning_for(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Lean
 
 
 def toward_strong(leaning: Leaning, rows: int) -> Leaning:
-    """Go by gain, among rules far beyond luck. The steady `leaning` only parts exact ties."""
+    """Go by gain, among rules far beyond luck. The steady `leaning` only parts exact ties.
+
+    A ridge would leave a true rule some error, which an idle rule could then remove.
+    """
     bonus = 1e-3 * leaning.bonus - STRONG_LENGTH_PRICE * np.log2(leaning.candidates.lengths)
-    return Leaning(leaning.candidates, bonus, np.log, hold=0, least=STRONG_GAIN + SIGNIFICANCE / rows)
+    return Leaning(leaning.candidates, bonus, np.log, hold=0, least=STRONG_GAIN + SIGNIFICANCE / rows, ridge=NO_RIDGE)
 
 
 def _toward_common(paths: Conditions) -> Leaning:
