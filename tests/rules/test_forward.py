@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from clearwood.rules import RuleSetClassifier, RuleSetRegressor, forward, leanings
 from clearwood.rules.conditions import Atom, Conditions
 from clearwood.rules.covers import cover, pack, unpack
-from clearwood.rules.forward import Fits, search
+from clearwood.rules.fits import Fits
+from clearwood.rules.forward import search
 from clearwood.rules.stability import identities, stability
 
 
@@ -17,7 +18,7 @@ def fold_lists(X, y):
     return [identities(one.conditions, one.columns, X, 10) for one in found]
 
 
-def plain_forward(fired, leaning, goal, max_rules):
+def plain_forward(fired, leaning, allowed, goal, max_rules):
     """The same search with one ridge fit for every trial."""
     fired, goal = fired - fired.mean(axis=0), goal - goal.mean(axis=0)
 
@@ -28,7 +29,7 @@ def plain_forward(fired, leaning, goal, max_rules):
 
     def best(others, held=None):
         merits, before = {}, error(others)
-        for rule in range(fired.shape[1]):
+        for rule in np.flatnonzero(allowed):
             gain = before - error([*others, rule])
             needed = 0 if held in (None, rule) else leaning.hold * (before - error([*others, held]))
             needed = max(needed, leaning.least * before, 1e-4 * error([]))
@@ -55,8 +56,9 @@ def test_the_search_equals_plain_refitting(seed, rows, outputs, strong):
     leaning = leanings.leaning_for(paths, matrix, 10)
     leaning = leanings.toward_strong(leaning, rows) if strong else leaning
     covers = cover(leaning.candidates, matrix)
-    expected = plain_forward(unpack(covers, rows), leaning, goal, 4)
-    assert sorted(search(Fits(covers, goal), leaning, 4)) == sorted(expected)
+    allowed = rng.random(len(covers)) < 0.8
+    expected = plain_forward(unpack(covers, rows), leaning, allowed, goal, 4)
+    assert sorted(search(Fits(covers, goal), leaning, allowed, 4)) == sorted(expected)
 
 
 @given(st.integers(0, 10**6))

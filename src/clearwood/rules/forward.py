@@ -2,40 +2,16 @@
 
 import numpy as np
 
-from clearwood.rules.covers import Target, distinct_splits, measure, overlaps
-from clearwood.rules.leanings import FEW_ROWS, NO_RIDGE, Leaning, toward_strong
+from clearwood.rules.covers import distinct_splits
+from clearwood.rules.fits import Fits
+from clearwood.rules.leanings import FEW_ROWS, Leaning, toward_strong
+from clearwood.rules.screening import screen
 
 MOST_SWAP_ROUNDS = 6
 
-CLIFF = 4
+CLIFF = 6
 LUCK = 1.5
 MOST_RMSE_RATIO = 1.25
-
-
-class Fits:
-    """Ridge fits of `goal`, (rows, outputs), on any few of the `covers`."""
-
-    def __init__(self, covers: np.ndarray, goal: np.ndarray) -> None:
-        centred = goal - goal.mean(axis=0)
-        measures = [measure(covers, Target.numbers(output)) for output in centred.T]
-        self.covers, self.rows, self.whole = covers, len(goal), float((centred**2).sum())
-        self.sizes = measures[0].count.astype(float)
-        self.sums = np.hstack([found.mean for found in measures]) * self.sizes[:, None]
-        self._shared: dict[int, np.ndarray] = {}
-
-    def beside(self, rules: list[int], ridge: float = NO_RIDGE) -> tuple[np.ndarray, float]:
-        """Return the squared error that each candidate would remove beside `rules`, and the error that they leave."""
-        sizes, sums = self.sizes, self.sums
-        for rule in set(rules) - self._shared.keys():
-            self._shared[rule] = overlaps(self.covers, self.covers[rule]) - sizes * sizes[rule] / self.rows
-        cross = np.reshape([self._shared[rule] for rule in rules], (len(rules), len(sizes)))
-        spread = sizes - sizes**2 / self.rows
-        inverse = np.linalg.inv(cross[:, rules] + ridge * np.eye(len(rules)))
-        effects = inverse @ sums[rules]
-        left = spread + ridge - (cross * (inverse @ cross)).sum(axis=0)
-        # A rule that the others add up to says nothing new, though it would ease the ridge.
-        new = spread - (cross * (np.linalg.pinv(cross[:, rules]) @ cross)).sum(axis=0) > 1e-6 * spread
-        return new * ((sums - cross.T @ effects) ** 2).sum(axis=1) / left, self.whole - (sums[rules] * effects).sum()
 
 
 def forward(
@@ -49,16 +25,17 @@ def forward(
     pool = distinct_splits(covers, len(observed))
     covers, leaning = covers[pool], leaning._replace(candidates=leaning.candidates[pool], bonus=leaning.bonus[pool])
     fits = Fits(covers, observed if smoothed is None else smoothed)
-    steady = search(fits, leaning, max_rules)
+    allowed = screen(covers, leaning.candidates, observed, max_rules)
+    steady = search(fits, leaning, allowed, max_rules)
     if len(observed) <= FEW_ROWS:
         return pool[steady]
     fits = fits if smoothed is None else Fits(covers, observed)
-    strong = search(fits, toward_strong(leaning, len(observed)), max_rules)
+    strong = search(fits, toward_strong(leaning, len(observed)), allowed, max_rules)
     return pool[strong if strong and _is_plainly_better(fits, strong, steady) else steady]
 
 
-def search(fits: Fits, leaning: Leaning, max_rules: int) -> list[int]:
-    """Take the rule of highest merit at each step. Then reconsider each beside the others, until none changes."""
+def search(fits: Fits, leaning: Leaning, allowed: np.ndarray, max_rules: int) -> list[int]:
+    """Take the `allowed` rule of most merit at each step. Then reconsider each beside the rest, until none changes."""
 
     def best_beside(others: list[int], held: int | None = None) -> int | None:
         gain, error = fits.beside(others, leaning.ridge)
@@ -66,7 +43,7 @@ def search(fits: Fits, leaning: Leaning, max_rules: int) -> list[int]:
         if held is not None:
             rivals = np.arange(len(gain)) != held
             needed[rivals] = np.maximum(needed[rivals], leaning.hold * gain[held])
-        useful = np.flatnonzero(gain > needed)
+        useful = np.flatnonzero(allowed & (gain > needed))
         if not len(useful):
             return None
         return int(useful[np.argmax(leaning.bonus[useful] + leaning.worth(gain[useful] / error))])

@@ -7,11 +7,11 @@ import numpy as np
 
 from clearwood.rules.conditions import NONE, Conditions
 from clearwood.rules.extraction import by_frequency
+from clearwood.rules.fits import NO_RIDGE, fall_in_log_error
 from clearwood.rules.stability import nearest_quantiles
 
 FEW_ROWS = 500
 RIDGE = 4.0
-NO_RIDGE = 1e-6
 
 COUNT_BONUS = 0.04
 LENGTH_COST = 0.15
@@ -60,7 +60,7 @@ def _toward_common(paths: Conditions) -> Leaning:
     """With few rows a gain is mostly luck, and how often the forest takes a path is the steadier guide."""
     candidates, counts = by_frequency(paths)
     bonus = COUNT_BONUS * np.log(counts) - LENGTH_COST * candidates.lengths
-    return Leaning(candidates, bonus, _fall_in_log_error, hold=0)
+    return Leaning(candidates, bonus, fall_in_log_error, hold=0)
 
 
 def _toward_cheap(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Leaning:
@@ -68,17 +68,13 @@ def _toward_cheap(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Le
 
     def worth(gain: np.ndarray) -> np.ndarray:
         # The log weighs small gains by their ratio. The second term lets a large one pay a high price.
-        return np.log(gain) + ERROR_WEIGHT * np.sqrt(_fall_in_log_error(gain))
+        return np.log(gain) + ERROR_WEIGHT * np.sqrt(fall_in_log_error(gain))
 
     alone = Conditions(paths.atoms, paths.ids[paths.ids != NONE][:, None])
     candidates = Conditions.of(rule for source in (alone, paths) for rule in by_frequency(source)[0])
     prices = _prices(candidates, matrix, n_quantiles)
     order = np.argsort(prices, kind="stable")
     return Leaning(candidates[order], -prices[order], worth, hold=3)
-
-
-def _fall_in_log_error(gain: np.ndarray) -> np.ndarray:
-    return -np.log(np.maximum(1 - gain, 1e-9))
 
 
 def _prices(candidates: Conditions, matrix: np.ndarray, n_quantiles: int) -> np.ndarray:
