@@ -225,3 +225,13 @@ def test_a_full_disk_leaves_nothing_that_passes_for_finished(project, tmp_path):
         )
         assert done.returncode == 1 and "File too large" in done.stdout and "Traceback" not in done.stdout, done.stdout
         assert results() == before, command[1]
+
+
+def test_a_response_that_no_rule_explains_is_reported_as_such(project, tmp_path):
+    folder = shutil.copytree(project[0], tmp_path / "copy")
+    stations = pd.read_csv(path := folder / 'my "stations" {1}.csv')
+    stations.assign(level=stations["level"].sample(frac=1, random_state=0).to_numpy()).to_csv(path, index=False)
+    snakemake(folder, project[1], "results/report.html", f"{SPATIAL}/places.csv")
+    assert pd.read_csv(folder / SPATIAL / "rules.csv").empty
+    assert pd.read_csv(folder / SPATIAL / "places.csv")["prediction"].notna().all()
+    assert "no rule stands out from luck" in (folder / "results/report.html").read_text()

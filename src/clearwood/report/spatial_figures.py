@@ -110,7 +110,7 @@ def variogram(table: pd.DataFrame, stations: Stations) -> Figure:
 def rule_maps(rules: RuleSet, stations: Stations) -> Figure:
     table, rows = rules.table().head(MOST_RULES), _sample(len(stations.y), MOST_POINTS // 5)
     fired = rules.fired(stations.X[rules.columns.names].iloc[rows]).astype(bool)
-    lines = max(1, -(-len(table) // 2))
+    lines = -(-len(table) // 2)
     figure = Figure((WIDTH, 1.35 * lines))
     grid = figure.add_gridspec(lines, 4, width_ratios=[1, 1.3] * 2)
     for place, rule in enumerate(table.itertuples()):

@@ -32,19 +32,23 @@ def spatial_section(title: str, results: Results, folder: Path) -> dict[str, Any
     """Write the figures into `folder`, and return the section's summary and blocks."""
     stations, rules = results.stations, results.rules
     errors = results.validation.query("scheme == 'random'").set_index("model")["rmse"]
-    summary = (
-        f"{stations.label(str(stations.y.name))} in {len(stations.y):,} rows depends most on "
-        f"{', '.join(results.importance[0]['predictor'].head(3))}. "
+    subject = f"{stations.label(str(stations.y.name))} in {len(stations.y):,} rows"
+    accuracy = (
         "In cross-validation the default predictor's error is "
         f"{number(errors['default predictor'])}, against {number(errors['RF'])} for an ordinary forest and "
         f"{number(errors['kriging'])} for kriging."
     )
+    blocks = [figure_block(draw.station_map(stations), folder, "stations", "The stations.")]
     if len(rules.conditions):
-        summary += f" The first of its {len(rules.conditions)} rules is {rules.table()['condition'][0]}."
-    start = f"The short list, with where each rule holds. Effects add to a base of {number(rules.weights.base[0])}."
-    blocks = [
-        figure_block(draw.station_map(stations), folder, "stations", "The stations."),
-        figure_block(draw.rule_maps(rules, stations), folder, "rules", start),
+        summary = (
+            f"{subject} depends most on {', '.join(results.importance[0]['predictor'].head(3))}. {accuracy} "
+            f"The first of its {len(rules.conditions)} rules is {rules.table()['condition'][0]}."
+        )
+        start = f"The short list, with where each rule holds. Effects add to a base of {number(rules.weights.base[0])}."
+        blocks.append(figure_block(draw.rule_maps(rules, stations), folder, "rules", start))
+    else:
+        summary = f"For {subject}, no rule stands out from luck, so the short list is empty. {accuracy}"
+    blocks += [
         figure_block(
             draw.importance(results.importance), folder, "importance", "Permutation importance for each forest's mean."
         ),
