@@ -101,10 +101,14 @@ class Conditions:
         )
 
 
+def whole_rows(array: np.ndarray) -> np.ndarray:
+    """View each row as one item, which sorts many times faster than NumPy's `axis=0`."""
+    return np.ascontiguousarray(array).view(f"V{array.shape[1] * array.itemsize}")[:, 0]
+
+
 def distinct_rows(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return where each distinct row first appears, in order, and its count."""
-    whole = np.ascontiguousarray(array).view(f"V{array.shape[1] * array.itemsize}")[:, 0]
-    _, first, counts = np.unique(whole, return_index=True, return_counts=True)
+    _, first, counts = np.unique(whole_rows(array), return_index=True, return_counts=True)
     order = np.argsort(first)
     return first[order], counts[order]
 

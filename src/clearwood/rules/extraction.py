@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clearwood.rules.conditions import NONE, Atom, Conditions, canonical, merge_bounds
+from clearwood.rules.conditions import NONE, Atom, Conditions, canonical, merge_bounds, whole_rows
 from clearwood.trees.columns import Columns
 from clearwood.trees.nodes import NodeTable
 
@@ -40,8 +40,8 @@ def extract(nodes: NodeTable, columns: Columns, gaps: np.ndarray, max_depth: int
     conditions = Conditions(atoms, np.take_along_axis(ids, np.argsort(column, axis=1, kind="stable"), axis=1))
     if not any(columns.levels):
         return conditions
-    distinct, inverse = np.unique(conditions.ids, axis=0, return_inverse=True)
-    return Conditions.of(merge_bounds(condition, ["in"]) for condition in Conditions(atoms, distinct))[inverse]
+    _, first, inverse = np.unique(whole_rows(conditions.ids), return_index=True, return_inverse=True)
+    return Conditions.of(merge_bounds(condition, ["in"]) for condition in conditions[first])[inverse]
 
 
 def by_frequency(conditions: Conditions, most: int = COMMONEST) -> tuple[Conditions, np.ndarray]:

@@ -22,7 +22,7 @@ class Sparse(NamedTuple):
 @kernel
 def weigh(whitener: Sparse, counts: np.ndarray) -> Sparse:
     """Scale each row by the root of its count in the resample, and drop the undrawn ones."""
-    scale = np.sqrt(counts)
+    scale = np.sqrt(counts.astype(np.float64))
     start = np.zeros_like(whitener.start)
     row = np.empty(len(whitener.row) + 1, np.uint32)
     value = np.empty(len(row))

@@ -43,7 +43,7 @@ def _grow_batch(
     for tree, seed in enumerate(seeds):
         counts, kept = resample(seed, n, draws), 0
         for row in range(n):
-            order[kept] = row
+            order[np.uint64(kept)] = row
             kept += counts[row] > 0
         start_node(nodes[filled], 0, kept, 0)
         y = responses[seed % len(responses)]
@@ -97,9 +97,9 @@ def _histogram(
     if top < 4 * len(rows) + 16:
         bins[: top + 1] = 0.0
         for row in rows:
-            own = np.uint32(codes[row])
-            bins[own, 1] += counts[row]
-            bins[own, 2] += counts[row] * y[row]
+            own, weight, total = np.uint32(codes[row]), counts[row], counts[row] * y[row]
+            bins[own, 1] += weight
+            bins[own, 2] += total
         for code in range(top + 1):
             bins[found, 0], bins[found, 1], bins[found, 2] = code, bins[code, 1], bins[code, 2]
             found += bins[found, 1] > 0

@@ -29,10 +29,13 @@ def draw_below(stream: np.ndarray, bound: int) -> int:
 
 @kernel
 def resample(seed: int, rows: int, draws: int) -> np.ndarray:
-    """Return how often each row comes up in `draws` draws with replacement."""
-    stream, counts = new_stream(seed), np.zeros(rows)
+    """Return how often each row comes up in `draws` draws with replacement.
+
+    Bytes keep the counts in the processor's cache. With no more draws than rows, none comes near 255.
+    """
+    stream, counts = new_stream(seed), np.zeros(rows, np.uint8)
     for _ in range(draws):
-        counts[np.uint64(draw_below(stream, rows))] += 1.0
+        counts[np.uint64(draw_below(stream, rows))] += 1
     return counts
 
 

@@ -41,9 +41,9 @@ def partition(rows: np.ndarray, codes: np.ndarray, below: int, also: int, spare:
     front = back = 0
     for row in rows:
         goes_left = (codes[row] <= below) | (codes[row] == also)
-        rows[front], spare[back] = row, row
+        rows[np.uint64(front)], spare[np.uint64(back)] = row, row
         front += goes_left
         back += 1 - goes_left
     for place in range(back):
-        rows[front + place] = spare[place]
+        rows[np.uint64(front + place)] = spare[place]
     return front
