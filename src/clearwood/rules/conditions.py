@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 NONE = -1
 
@@ -80,6 +81,10 @@ class Conditions:
     @property
     def lengths(self) -> np.ndarray:
         return (self.ids != NONE).sum(axis=1)
+
+    def look_up(self, per_atom: ArrayLike, padding: float = 0) -> np.ndarray:
+        """Return `ids` with each atom's value in place of its id, and `padding` in place of NONE."""
+        return np.append(per_atom, padding)[self.ids]
 
     def tally(self) -> tuple[Self, np.ndarray]:
         """Return the distinct conditions in order of first appearance, and how often each appears."""

@@ -91,4 +91,4 @@ def _prices(candidates: Conditions, matrix: np.ndarray, n_quantiles: int) -> np.
     # Some rules gain exactly the same: those on "age" and on its log, or "a and not b" and "b and not a" beside
     # "a" and "b". Small charges part them.
     ties = [1e-4 * atom.column + LOWER_BOUND_PRICE * (atom.test == ">") / (1 + atom.column) for atom in atoms]
-    return LENGTH_PRICE * np.log2(candidates.lengths) + np.append(prices + ties, 0)[candidates.ids].sum(axis=1)
+    return LENGTH_PRICE * np.log2(candidates.lengths) + candidates.look_up(prices + ties).sum(axis=1)

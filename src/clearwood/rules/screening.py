@@ -21,7 +21,7 @@ def screen(covers: np.ndarray, candidates: Conditions, observed: np.ndarray, ste
     idle rule would always catch an outlier.
     """
     fits = Fits(covers, ndtri(pd.DataFrame(observed).rank().to_numpy() / (len(observed) + 1)))
-    columns = np.array([atom.column for atom in candidates.atoms] + [NONE])[candidates.ids]
+    columns = candidates.look_up([atom.column for atom in candidates.atoms], NONE)
     waiting = np.setdiff1d(columns, [NONE])
     total, alone, charges = len(waiting), candidates.lengths == 1, _charges(candidates)
     taken: list[int] = []
@@ -56,4 +56,4 @@ def _charges(candidates: Conditions) -> np.ndarray:
     for atom in candidates.atoms:
         seen.setdefault(atom.column, set()).update(atom.levels)
     by_atom = [math.log(math.comb(len(seen[atom.column]), len(atom.levels))) for atom in candidates.atoms]
-    return COMPARISON_CHARGE * (candidates.lengths - 1) + np.append(by_atom, 0)[candidates.ids].sum(axis=1)
+    return COMPARISON_CHARGE * (candidates.lengths - 1) + candidates.look_up(by_atom).sum(axis=1)
