@@ -27,22 +27,21 @@ def plain_forward(fired, leaning, allowed, goal, max_rules):
         effects = np.linalg.solve(design.T @ design + leaning.ridge * np.eye(len(rules)), design.T @ goal)
         return ((goal - design @ effects) ** 2).sum() + leaning.ridge * (effects**2).sum()
 
-    def best(others, held=None):
+    def best(others, offered):
         merits, before = {}, error(others)
-        for rule in np.flatnonzero(allowed):
+        for rule in offered:
             gain = before - error([*others, rule])
-            needed = 0 if held in (None, rule) else leaning.hold * (before - error([*others, held]))
-            needed = max(needed, leaning.least * before, 1e-4 * error([]))
+            needed = max(leaning.least * before, 1e-4 * error([]))
             if gain > needed and np.linalg.matrix_rank(fired[:, [*others, rule]]) > len(others):
                 merits[rule] = leaning.bonus[rule] + leaning.worth(gain / before)
         return [max(merits, key=merits.get)] if merits else []
 
-    chosen = []
+    chosen, everything = [], np.flatnonzero(allowed)
     for _ in range(max_rules):
-        chosen += best(chosen)
+        chosen += best(chosen, everything)
     for _ in range(6):
         for held in chosen:
-            chosen = chosen[1:] + best(chosen[1:], held)
+            chosen = chosen[1:] + best(chosen[1:], everything if leaning.swaps else [held])
     return chosen
 
 

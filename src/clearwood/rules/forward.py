@@ -1,10 +1,11 @@
-"""Clearwood's default: forward selection with swaps."""
+"""Clearwood's default: forward selection that leans toward a steady list."""
 
 import numpy as np
 
 from clearwood.rules.covers import distinct_splits
 from clearwood.rules.fits import Fits
-from clearwood.rules.leanings import FEW_ROWS, Leaning, toward_strong
+from clearwood.rules.importance import column_shares
+from clearwood.rules.leanings import FEW_ROWS, Leaning, toward_important, toward_strong
 from clearwood.rules.screening import screen
 
 MOST_SWAP_ROUNDS = 6
@@ -26,9 +27,10 @@ def forward(
     covers, leaning = covers[pool], leaning._replace(candidates=leaning.candidates[pool], bonus=leaning.bonus[pool])
     fits = Fits(covers, observed if smoothed is None else smoothed)
     allowed = screen(covers, leaning.candidates, observed, max_rules)
-    steady = search(fits, leaning, allowed, max_rules)
-    if len(observed) <= FEW_ROWS:
-        return pool[steady]
+    if len(observed) <= FEW_ROWS or not allowed.any():
+        return pool[search(fits, leaning, allowed, max_rules)]
+    shares = column_shares(fits, leaning.candidates, allowed)
+    steady = search(fits, toward_important(leaning, shares), allowed, max_rules)
     fits = fits if smoothed is None else Fits(covers, observed)
     strong = search(fits, toward_strong(leaning, len(observed)), allowed, max_rules)
     return pool[strong if strong and _is_plainly_better(fits, strong, steady) else steady]
@@ -37,24 +39,21 @@ def forward(
 def search(fits: Fits, leaning: Leaning, allowed: np.ndarray, max_rules: int) -> list[int]:
     """Take the `allowed` rule of most merit at each step. Then reconsider each beside the rest, until none changes."""
 
-    def best_beside(others: list[int], held: int | None = None) -> int | None:
+    def best_beside(others: list[int], offered: np.ndarray) -> int | None:
         gain, error = fits.beside(others, leaning.ridge)
-        needed = np.full(len(gain), max(leaning.least * error, 1e-4 * fits.whole))
-        if held is not None:
-            rivals = np.arange(len(gain)) != held
-            needed[rivals] = np.maximum(needed[rivals], leaning.hold * gain[held])
-        useful = np.flatnonzero(allowed & (gain > needed))
+        useful = np.flatnonzero(offered & (gain > max(leaning.least * error, 1e-4 * fits.whole)))
         if not len(useful):
             return None
         return int(useful[np.argmax(leaning.bonus[useful] + leaning.worth(gain[useful] / error))])
 
     chosen: list[int] = []
-    while len(chosen) < max_rules and (rule := best_beside(chosen)) is not None:
+    while len(chosen) < max_rules and (rule := best_beside(chosen, allowed)) is not None:
         chosen.append(rule)
     for _ in range(MOST_SWAP_ROUNDS):
         before = chosen.copy()
         for held in before:
-            if (rule := best_beside(chosen := chosen[1:], held)) is not None:
+            offered = allowed if leaning.swaps else np.arange(len(allowed)) == held
+            if (rule := best_beside(chosen := chosen[1:], offered)) is not None:
                 chosen.append(rule)
         if chosen == before:
             break

@@ -16,12 +16,15 @@ RIDGE = 4.0
 COUNT_BONUS = 0.04
 LENGTH_COST = 0.15
 
-LENGTH_PRICE = 5
-SHARE_PRICES = {0.1: 0.2, 0.3: 0.1, 0.5: 1.2, 0.7: 0.0, 0.9: 0.4}
-BETWEEN_PRICE = 3
+LENGTH_PRICE = 8
+SHARE_PRICES = {0.1: 0.9, 0.3: 0.2, 0.5: 2.3, 0.7: 0.0, 0.9: 0.6}
+BETWEEN_PRICE = 4.7
 LOWER_BOUND_PRICE = 0.05
 GOLDEN_RATIO = (1 + 5**0.5) / 2
-ERROR_WEIGHT = 12
+ERROR_WEIGHT = 26
+
+IMPORTANCE_WEIGHT = 1.5
+LEAST_IMPORTANCE = 1e-3
 
 STRONG_LENGTH_PRICE = 0.3
 STRONG_GAIN = 0.01
@@ -31,14 +34,14 @@ SIGNIFICANCE = 30
 class Leaning(NamedTuple):
     """A candidate's merit is its `bonus` plus the `worth` of its gain: the share of the error that it removes.
 
-    Of candidates that part the rows alike, the first is used. A chosen rule gives way only to one that gains
-    over `hold` times as much. No rule is taken unless its gain is over `least`.
+    Of candidates that part the rows alike, the first is used. A chosen rule may give way to another only if
+    `swaps` is set. No rule is taken or kept unless its gain is over `least`.
     """
 
     candidates: Conditions
     bonus: np.ndarray
     worth: Callable[[np.ndarray], np.ndarray]
-    hold: float
+    swaps: bool
     least: float = 0
     ridge: float = RIDGE
 
@@ -47,20 +50,29 @@ def leaning_for(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Lean
     return _toward_common(paths) if len(matrix) <= FEW_ROWS else _toward_cheap(paths, matrix, n_quantiles)
 
 
+def toward_important(leaning: Leaning, shares: np.ndarray) -> Leaning:
+    """Favour rules on columns that explain large `shares`. A whole column's share varies less than one rule's gain."""
+    candidates = leaning.candidates
+    by_atom = np.log(shares[[atom.column for atom in candidates.atoms]] + LEAST_IMPORTANCE)
+    importance = candidates.look_up(by_atom).sum(axis=1) / candidates.lengths
+    return leaning._replace(bonus=leaning.bonus + IMPORTANCE_WEIGHT * importance)
+
+
 def toward_strong(leaning: Leaning, rows: int) -> Leaning:
     """Go by gain, among rules far beyond luck. The steady `leaning` only parts exact ties.
 
     A ridge would leave a true rule some error, which an idle rule could then remove.
     """
     bonus = 1e-3 * leaning.bonus - STRONG_LENGTH_PRICE * np.log2(leaning.candidates.lengths)
-    return Leaning(leaning.candidates, bonus, np.log, hold=0, least=STRONG_GAIN + SIGNIFICANCE / rows, ridge=NO_RIDGE)
+    least = STRONG_GAIN + SIGNIFICANCE / rows
+    return Leaning(leaning.candidates, bonus, np.log, swaps=True, least=least, ridge=NO_RIDGE)
 
 
 def _toward_common(paths: Conditions) -> Leaning:
     """With few rows a gain is mostly luck, and how often the forest takes a path is the steadier guide."""
     candidates, counts = by_frequency(paths)
     bonus = COUNT_BONUS * np.log(counts) - LENGTH_COST * candidates.lengths
-    return Leaning(candidates, bonus, fall_in_log_error, hold=0)
+    return Leaning(candidates, bonus, fall_in_log_error, swaps=True)
 
 
 def _toward_cheap(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Leaning:
@@ -74,7 +86,7 @@ def _toward_cheap(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Le
     candidates = Conditions.of(rule for source in (alone, paths) for rule in by_frequency(source)[0])
     prices = _prices(candidates, matrix, n_quantiles)
     order = np.argsort(prices, kind="stable")
-    return Leaning(candidates[order], -prices[order], worth, hold=3)
+    return Leaning(candidates[order], -prices[order], worth, swaps=False)
 
 
 def _prices(candidates: Conditions, matrix: np.ndarray, n_quantiles: int) -> np.ndarray:
