@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import eye_array
+from sklearn.tree import DecisionTreeRegressor
 
 from clearwood.spatial.covariance import Covariance, Neighbourhoods, whitener
 from clearwood.spatial.grow import grow_gls
@@ -101,6 +102,18 @@ def test_an_ordinary_tree_reproduces_the_rows_that_it_drew(seed, n_quantiles):
     drawn = resample(seed, 150, 150) > 0
     assert 0.5 < drawn.mean() < 0.76
     np.testing.assert_allclose(tree.predict(X)[drawn], y[drawn], atol=1e-4)
+
+
+@pytest.mark.parametrize("values", [12, 254, 255, 256, 900])
+def test_an_ordinary_tree_fits_as_scikit_learns_does_whether_or_not_its_codes_fit_a_byte(values):
+    rng = np.random.default_rng(values)
+    X = np.column_stack([rng.permutation(1_000) % values for _ in range(3)]).astype(float)
+    X[rng.random(1_000) < 0.02, 0] = np.nan
+    y = np.nan_to_num(X / values, nan=2).sum(axis=1) + rng.normal(size=1_000)
+    counts = resample(7, 1_000, 1_000)
+    ours = grow_ordinary(Cuts.of(X, None, [None] * 3), y[None], Limits(3, 1, 6), np.array([7]), 1_000, 1)
+    theirs = DecisionTreeRegressor(max_depth=6, random_state=0).fit(X, y, sample_weight=counts)
+    np.testing.assert_allclose(ours.predict(X[counts > 0]), theirs.predict(X[counts > 0]), atol=1e-8)
 
 
 @pytest.mark.parametrize("setting", range(28))

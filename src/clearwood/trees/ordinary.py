@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clearwood.jit import kernel
+from clearwood.jit import inner_kernel, kernel
 from clearwood.parallel import spans, thread_map
 from clearwood.trees.assemble import Trees, assemble
 from clearwood.trees.cuts import Cuts
@@ -22,9 +22,11 @@ def grow_ordinary(
     `responses` is (responses, rows), and each tree fits one of them, picked by its seed.
     """
     responses = np.ascontiguousarray(responses, float)
+    # As bytes, even a wide table stays in the processor's cache.
+    codes = cuts.codes.astype(np.uint8) if cuts.missing.max() < 256 else cuts.codes
 
     def grow(batch: slice) -> Trees:
-        return Trees(*_grow_batch(cuts.codes, cuts.missing, responses, limits, seeds[batch], draws))
+        return Trees(*_grow_batch(codes, cuts.missing, responses, limits, seeds[batch], draws))
 
     size = int(np.clip(500_000 // responses.shape[1], 1, 1 + len(seeds) // 8))
     return assemble(thread_map(grow, spans(len(seeds), size), n_jobs, "Growing trees"), cuts)
@@ -67,11 +69,13 @@ def _grow(
     bins: np.ndarray,
 ) -> int:
     pool, stream = np.arange(len(codes)), new_stream(~seed)
+    drawn = np.empty((nodes[0, STOP], 2))
     node, made = 0, 1
     while node < made:
         rows = order[nodes[node, START] : nodes[node, STOP]]
         weight = total = squares = 0.0
-        for row in rows:
+        for place, row in enumerate(rows):
+            drawn[place, 0], drawn[place, 1] = counts[row], counts[row] * y[row]
             weight += counts[row]
             total += counts[row] * y[row]
             squares += counts[row] * y[row] ** 2
@@ -79,7 +83,10 @@ def _grow(
         if (node == 0 or weight > limits.node_size) and nodes[node, DEPTH] < limits.max_depth:
             best = no_cut()
             for feature in draw_features(pool, limits.max_features, stream):
-                found = _histogram(rows, codes[feature], missing[feature], y, counts, work, bins)
+                if missing[feature] < 4 * len(rows) + 16:
+                    found = _histogram(rows, codes[feature], missing[feature], drawn, bins)
+                else:
+                    found = _sparse_histogram(rows, codes[feature], missing[feature], y, counts, work, bins)
                 best = _best_cut(best, feature, bins[:found], missing[feature], weight, total, TIE * squares)
             if best.gain > TIE * squares:
                 split(nodes, node, made, best, codes[best.feature], missing[best.feature], order, work[0])
@@ -88,41 +95,49 @@ def _grow(
     return made
 
 
-@kernel
-def _histogram(
-    rows: np.ndarray, codes: np.ndarray, top: int, y: np.ndarray, counts: np.ndarray, work: np.ndarray, bins: np.ndarray
-) -> int:
-    """Fill `bins` with the code, weight and sum of each code that the rows have, and count the codes."""
+@inner_kernel
+def _histogram(rows: np.ndarray, codes: np.ndarray, top: int, drawn: np.ndarray, bins: np.ndarray) -> int:
+    """Fill `bins` with a weight, sum and code for each code that the rows have, and count those.
+
+    `drawn` holds each of the rows' weight and weighted response.
+    """
+    for code in range(top + 1):
+        bins[code, 0] = bins[code, 1] = 0.0
+    for place in range(len(rows)):
+        own, weight, total = np.uint32(codes[rows[place]]), drawn[place, 0], drawn[place, 1]
+        bins[own, 0], bins[own, 1] = bins[own, 0] + weight, bins[own, 1] + total
     found = 0
-    if top < 4 * len(rows) + 16:
-        bins[: top + 1] = 0.0
-        for row in rows:
-            own, weight, total = np.uint32(codes[row]), counts[row], counts[row] * y[row]
-            bins[own, 1] += weight
-            bins[own, 2] += total
-        for code in range(top + 1):
-            bins[found, 0], bins[found, 1], bins[found, 2] = code, bins[code, 1], bins[code, 2]
-            found += bins[found, 1] > 0
-        return found
-    for key in sort_rows(rows, codes, top, work):
-        row = key & 0xFFFFFFFF
-        if found == 0 or bins[found - 1, 0] != key >> 32:
-            bins[found, 0], bins[found, 1], bins[found, 2] = key >> 32, 0.0, 0.0
-            found += 1
-        bins[found - 1, 1] += counts[row]
-        bins[found - 1, 2] += counts[row] * y[row]
+    for code in range(top + 1):
+        bins[found, 0], bins[found, 1], bins[found, 2] = bins[code, 0], bins[code, 1], code
+        found += bins[found, 0] > 0
     return found
 
 
 @kernel
+def _sparse_histogram(
+    rows: np.ndarray, codes: np.ndarray, top: int, y: np.ndarray, counts: np.ndarray, work: np.ndarray, bins: np.ndarray
+) -> int:
+    """Do the same by sorting, for rows that are far fewer than the codes."""
+    found = 0
+    for key in sort_rows(rows, codes, top, work):
+        row = key & 0xFFFFFFFF
+        if found == 0 or bins[found - 1, 2] != key >> 32:
+            bins[found, 0], bins[found, 1], bins[found, 2] = 0.0, 0.0, key >> 32
+            found += 1
+        bins[found - 1, 0] += counts[row]
+        bins[found - 1, 1] += counts[row] * y[row]
+    return found
+
+
+@inner_kernel
 def _best_cut(best: Cut, feature: int, bins: np.ndarray, missing: int, weight: float, total: float, tie: float) -> Cut:
-    has_missing = bins[-1, 0] == missing
+    has_missing = bins[-1, 2] == missing
     for side in range(1 + has_missing):
-        left_weight, left_total = side * bins[-1, 1], side * bins[-1, 2]
+        left_weight, left_total = side * bins[-1, 0], side * bins[-1, 1]
         for place in range(len(bins) - 1 - side):
-            left_weight += bins[place, 1]
-            left_total += bins[place, 2]
+            left_weight += bins[place, 0]
+            left_total += bins[place, 1]
             gain = (left_total * weight - total * left_weight) ** 2 / (weight * left_weight * (weight - left_weight))
             if gain > best.gain + tie:
-                best = Cut(gain, feature, int(bins[place, 0]), int(bins[place + 1, 0]), side if has_missing else -1)
+                best = Cut(gain, feature, int(bins[place, 2]), int(bins[place + 1, 2]), side if has_missing else -1)
     return best
