@@ -82,6 +82,10 @@ class Conditions:
     def lengths(self) -> np.ndarray:
         return (self.ids != NONE).sum(axis=1)
 
+    @property
+    def atom_columns(self) -> list[int]:
+        return [atom.column for atom in self.atoms]
+
     def look_up(self, per_atom: ArrayLike, padding: float = 0) -> np.ndarray:
         """Return `ids` with each atom's value in place of its id, and `padding` in place of NONE."""
         return np.append(per_atom, padding)[self.ids]

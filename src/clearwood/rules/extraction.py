@@ -36,7 +36,8 @@ def extract(nodes: NodeTable, columns: Columns, gaps: np.ndarray, max_depth: int
     branches = branches[np.lexsort([*np.where(branches == NONE, NONE, branches % 2).T[::-1], np.concatenate(owners)])]
 
     atoms, ids = _atoms(nodes, columns, gaps, branches)
-    column = Conditions(atoms, ids).look_up([atom.column for atom in atoms], len(columns.names))
+    paths = Conditions(atoms, ids)
+    column = paths.look_up(paths.atom_columns, len(columns.names))
     conditions = Conditions(atoms, np.take_along_axis(ids, np.argsort(column, axis=1, kind="stable"), axis=1))
     if not any(columns.levels):
         return conditions

@@ -16,8 +16,7 @@ def column_shares(fits: Fits, candidates: Conditions, allowed: np.ndarray) -> np
     A forest that may cut anywhere offers thousands of near copies, so a column keeps at most MOST_CUTS of its
     comparisons, spread evenly by the rows that they cover.
     """
-    by_atom = [atom.column for atom in candidates.atoms]
-    columns, usable = candidates.look_up(by_atom)[:, 0], allowed & (candidates.lengths == 1)
+    columns, usable = candidates.look_up(candidates.atom_columns)[:, 0], allowed & (candidates.lengths == 1)
     by_size = np.flatnonzero(usable)[np.argsort(fits.sizes[usable], kind="stable")]
     kept = np.zeros(len(columns), bool)
     for column in np.unique(columns[usable]):
@@ -27,4 +26,4 @@ def column_shares(fits: Fits, candidates: Conditions, allowed: np.ndarray) -> np
     cross = all_overlaps(fits.covers[kept]) - np.outer(sizes, sizes) / fits.rows
     effects = np.linalg.solve(cross + RIDGE_PER_ROW * fits.rows * np.eye(len(sizes)), fits.sums[kept])
     parts = effects * ((cross * (owners[:, None] == owners)) @ effects)
-    return np.bincount(owners, parts.sum(axis=1), max(by_atom) + 1) / fits.whole
+    return np.bincount(owners, parts.sum(axis=1), max(candidates.atom_columns) + 1) / fits.whole

@@ -53,7 +53,7 @@ def leaning_for(paths: Conditions, matrix: np.ndarray, n_quantiles: int) -> Lean
 def toward_important(leaning: Leaning, shares: np.ndarray) -> Leaning:
     """Favour rules on columns that explain large `shares`. A whole column's share varies less than one rule's gain."""
     candidates = leaning.candidates
-    by_atom = np.log(shares[[atom.column for atom in candidates.atoms]] + LEAST_IMPORTANCE)
+    by_atom = np.log(shares[candidates.atom_columns] + LEAST_IMPORTANCE)
     importance = candidates.look_up(by_atom).sum(axis=1) / candidates.lengths
     return leaning._replace(bonus=leaning.bonus + IMPORTANCE_WEIGHT * importance)
 

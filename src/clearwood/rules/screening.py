@@ -21,7 +21,7 @@ def screen(covers: np.ndarray, candidates: Conditions, observed: np.ndarray, ste
     idle rule would always catch an outlier.
     """
     fits = Fits(covers, ndtri(pd.DataFrame(observed).rank().to_numpy() / (len(observed) + 1)))
-    columns = candidates.look_up([atom.column for atom in candidates.atoms], NONE)
+    columns = candidates.look_up(candidates.atom_columns, NONE)
     waiting = np.setdiff1d(columns, [NONE])
     total, alone, charges = len(waiting), candidates.lengths == 1, _charges(candidates)
     taken: list[int] = []
