@@ -93,6 +93,14 @@ def test_a_response_made_by_three_rules_gets_those_and_no_more(rows, seed):
     assert np.abs(np.corrcoef(planted.T, fired.T)[:3, 3:]).max(axis=1) == pytest.approx(1)
 
 
+@given(st.integers(0, 10**6))
+def test_a_huge_offset_changes_no_gain(seed):
+    rng = np.random.default_rng(seed)
+    covers, goal = np.array([pack(rng.random(300) < 0.5) for _ in range(5)]), rng.integers(0, 9, (300, 1)) * 1.0
+    (gain, error), (moved_gain, moved_error) = (Fits(covers, goal + offset).beside([0]) for offset in (0, 2**52))
+    np.testing.assert_allclose([*moved_gain, moved_error], [*gain, error], atol=1e-6)
+
+
 @pytest.mark.parametrize("rows", [700, 8_000])
 def test_a_rule_without_noise_stands_alone(rows):
     rng = np.random.default_rng(0)

@@ -11,7 +11,8 @@ class Fits:
     """Ridge fits of `goal`, (rows, outputs), on any few of the `covers`."""
 
     def __init__(self, covers: np.ndarray, goal: np.ndarray) -> None:
-        centred = goal - goal.mean(axis=0)
+        centred = goal - goal[0]  # The mean of huge values is too coarse to centre them.
+        centred -= centred.mean(axis=0)
         measures = [measure(covers, Target.numbers(output)) for output in centred.T]
         self.covers, self.rows, self.whole = covers, len(goal), float((centred**2).sum())
         self.sizes = measures[0].count.astype(float)
