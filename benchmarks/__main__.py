@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-SUITES = ["forest_speed", "forest_accuracy", "rules", "modes", "cnn_speed", "cnn_quality", "workflow"]
+SUITES = ["forest_speed", "forest_accuracy", "rules", "modes", "cnn_speed", "cnn_gpu", "cnn_quality", "workflow"]
 RESULTS = Path(__file__).with_name("results.csv")
 
 
@@ -18,6 +18,9 @@ def main(names: list[str]) -> None:
         for row in importlib.import_module(f"benchmarks.{name}").run():
             print(*row.cells().values(), sep=" | ", flush=True)
             rows.append({"suite": name} | row.cells())
+        if not rows:
+            print(f"{name} cannot run on this machine, and keeps its rows.")
+            continue
         kept = [pd.read_csv(RESULTS, dtype=str).query("suite != @name")] if RESULTS.exists() else []
         table = pd.concat([*kept, pd.DataFrame(rows)])
         table.sort_values("suite", key=lambda suites: suites.map(SUITES.index), kind="stable").to_csv(

@@ -1,112 +1,81 @@
-"""Training and dumping, from image files, against a plain float32 PyTorch loop on the same network and device."""
+"""Training and dumping on a CPU, from image files, against a plain float32 PyTorch loop on the same network."""
 
 import tempfile
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import torch
 from PIL import Image
-from torch.nn import functional
 
+from benchmarks import plain_loop
 from benchmarks.common import Row, seconds
 from clearwood.arrays import ArrayRows
 from clearwood.cnn.datasets import folder as folders
 from clearwood.cnn.datasets import synthetic
-from clearwood.cnn.devices import best_device
+from clearwood.cnn.datasets.sample import Sample
 from clearwood.cnn.dump import dump
 from clearwood.cnn.imageset import ImageSet, prepare
-from clearwood.cnn.network import Head, Network, flat
-from clearwood.cnn.templates import match_loss
 from clearwood.cnn.training import Settings, train
-from clearwood.cnn.trunk import Trunk
 from clearwood.cnn.weights import pretrained_trunk
-from clearwood.cnn.winograd import Convolution
+from clearwood.parallel import thread_map
 
 EPOCHS = 4
 
 
-def plain_batches(files: list[Path]) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-    for start in range(0, len(files), 32):
-        batch = files[start : start + 32]
-        crops = np.array(
-            [Image.open(file).convert("RGB").resize((224, 224), Image.Resampling.BILINEAR) for file in batch]
+class Job:
+    """Drawn birds and as many negatives, as JPEG files of 500 x 375 pixels, and our steps from them to the dump."""
+
+    def __init__(self, count: int, folder: Path) -> None:
+        self.folder = folder
+        thread_map(self._photograph, synthetic.read(count, 0).samples, -1)
+        self.listing = folders.read(folder / "photos", ["bird"])
+        self.files = np.array([sample.source for sample in self.listing.samples])
+        self.crop()
+        self.images, self.pixels = ImageSet.load(folder / "images"), ArrayRows(folder / "pixels.npy")
+        self.training_files = np.random.default_rng(0).permutation(self.files[self.images.index["train"]])
+
+    def crop(self) -> None:
+        images = prepare(
+            self.listing, self.folder / "pixels.npy", test_share=0.25, seed=0, threads=torch.get_num_threads()
         )
-        targets = torch.tensor([[file.parent.name == "bird"] for file in batch])
-        yield torch.from_numpy(crops).to(best_device()), targets.to(best_device())
+        images.save(self.folder / "images")
 
+    def choose(self, network: str) -> None:
+        self.trunk = pretrained_trunk(network, None, self.folder)
+        self.trunk.save(self.folder / "trunk")
+        self.plain = plain_loop.network_on(deepcopy(self.trunk))
+        plain_loop.dump(self.plain, plain_loop.loader(self.files[:1]))
 
-def plain_maps(trunk: Trunk, crops: torch.Tensor) -> torch.Tensor:
-    return flat(trunk.layers((crops.permute(0, 3, 1, 2).contiguous() - trunk.mean) / trunk.std))
+    def train(self, epochs: int = EPOCHS) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            settings, kept = Settings(epochs=epochs), self.folder / "trunk_maps.npy"
+            self.network = train(deepcopy(self.trunk), self.images, self.pixels, settings, Path(scratch), kept)
+        self.kept = ArrayRows(kept)
 
+    def dump(self, source: ArrayRows) -> None:
+        dump(self.network, self.images, source, self.folder / "dump.parquet", self.folder / "maps.npy")
 
-def plain_train(network: Network, files: list[Path]) -> None:
-    """Train the layers that ours does: all on a GPU, and the head on a CPU."""
-    head = network.head
-    network.trunk.requires_grad_(torch.cuda.is_available())
-    optimiser = torch.optim.AdamW(network.parameters(), 1e-4)
-    for _ in range(EPOCHS):
-        for crops, targets in plain_batches(files):
-            top = head.top(plain_maps(network.trunk, crops))
-            loss = functional.binary_cross_entropy_with_logits(head.scores(head.pooled(top.masked)), targets.float())
-            (loss + match_loss(top.response, top.peak, head.diamonds, targets.expand_as(top.peak))).backward()
-            optimiser.step()
-            optimiser.zero_grad()
-
-
-def plain_dump(network: Network, files: list[Path]) -> None:
-    for crops, _ in plain_batches(files):
-        with torch.no_grad():
-            x = network.head.pooled(network.head.top(plain_maps(network.trunk, crops)).masked)
-        network.head.scores(x.requires_grad_()).sum().backward()
-        (x * x.grad).sum(dim=1).cpu()
-
-
-def compare(name: str, count: int, folder: Path) -> Iterator[Row]:
-    for sample in synthetic.read(count, 0).samples:
-        (photos := folder / "photos" / (sample.label or "negatives")).mkdir(parents=True, exist_ok=True)
+    def _photograph(self, sample: Sample) -> None:
+        (photos := self.folder / "photos" / (sample.label or "negatives")).mkdir(parents=True, exist_ok=True)
         Image.fromarray(sample.source()).resize((500, 375)).save(photos / f"{sample.name}.jpg")
-    listing = folders.read(folder / "photos", ["bird"])
-    trunk = pretrained_trunk(name, None, folder)
-    made = {}
-    plain = Network(Trunk(**trunk.design), Head(trunk.filters, trunk.cells, ["bird"], "parts", 128, 0.3)).to(
-        best_device()
-    )
-    plain.trunk.load_state_dict(trunk.state_dict())
-    plain_dump(plain, [listing.samples[0].source])
 
-    def crop() -> None:
-        prepare(listing, folder / "pixels.npy", test_share=0.25, seed=0, threads=torch.get_num_threads()).save(
-            folder / "images"
-        )
 
-    cropping = seconds(crop, repeats=1)
-    images, pixels = ImageSet.load(folder / "images"), ArrayRows(folder / "pixels.npy")
-    kept, outputs = folder / "trunk_maps.npy", (folder / "dump.parquet", folder / "maps.npy")
-    training = seconds(
-        lambda: made.update(network=train(trunk, images, pixels, Settings(epochs=EPOCHS), folder, kept)), repeats=1
-    )
-    dumping = seconds(dump, made["network"], images, ArrayRows(kept) or pixels, *outputs, repeats=1)
-    fresh_dump = seconds(dump, made["network"], images, pixels, *outputs, repeats=1)
-
-    files = [sample.source for sample in listing.samples]
-    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(images.index["train"]))
-    with mock.patch.object(Convolution, "forward", torch.nn.Conv2d.forward):
-        their_training = seconds(plain_train, plain, [files[row] for row in shuffled], repeats=1)
-        their_dump = seconds(plain_dump, plain.eval(), files, repeats=1)
-    where = f"{name} on {best_device()}, {torch.get_num_threads()} thread(s), {2 * count} images"
-    yield Row(
-        f"{where}: files to dump, with {EPOCHS} epochs",
-        "s",
-        cropping + training + dumping,
-        "plain loop",
-        their_training + their_dump,
-    )
+def compare(job: Job, where: str, repeats: int) -> Iterator[Row]:
+    timed = partial(seconds, repeats=repeats)
+    cropping, training, fresh_dump = timed(job.crop), timed(job.train), timed(job.dump, job.pixels)
+    ours = cropping + training + (timed(job.dump, job.kept) if job.kept else fresh_dump)
+    their_training = timed(lambda: plain_loop.train(job.plain, plain_loop.loader(job.training_files), EPOCHS))
+    their_dump = timed(lambda: plain_loop.dump(job.plain, plain_loop.loader(job.files)))
+    yield Row(f"{where}: files to dump, with {EPOCHS} epochs", "s", ours, "plain loop", their_training + their_dump)
     yield Row(f"{where}: the dump alone, from the files", "s", cropping + fresh_dump, "plain loop", their_dump)
 
 
 def run() -> Iterator[Row]:
     for name, count in {"resnet18": 160, "vgg16": 48}.items():
-        with tempfile.TemporaryDirectory() as folder:
-            yield from compare(name, 2_000 if torch.cuda.is_available() else count, Path(folder))
+        with tempfile.TemporaryDirectory() as folder, mock.patch("torch.cuda.is_available", return_value=False):
+            (job := Job(count, Path(folder))).choose(name)
+            yield from compare(job, f"{name} on cpu, {torch.get_num_threads()} thread(s), {2 * count} images", 1)
