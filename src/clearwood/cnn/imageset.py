@@ -75,9 +75,9 @@ def prepare(listing: Listing, pixels: Path, *, test_share: float, seed: int, thr
     fingerprints = []
     with array_file(pixels, (len(samples), SIDE, SIDE, 3), np.uint8) as append:
         for span in progress(spans(len(samples), 128), "Cropping"):
-            for row, (crop, found) in enumerate(thread_map(_crop, samples[span], threads), span.start):
+            for row, (crop, fingerprint, found) in enumerate(thread_map(_crop, samples[span], threads), span.start):
                 append(crop)
-                fingerprints.append(hashlib.sha256(crop.tobytes()).hexdigest()[:24])
+                fingerprints.append(fingerprint)
                 for name, position in found.items():
                     landmarks[row, names.index(name)] = position
         index = pd.DataFrame([(s.name, s.label, s.pose) for s in samples], columns=["name", "label", "pose"])
@@ -94,13 +94,15 @@ def prepare(listing: Listing, pixels: Path, *, test_share: float, seed: int, thr
     return ImageSet(index, names, parts, stability, landmarks, masks)
 
 
-def _crop(sample: Sample) -> tuple[np.ndarray, dict[str, tuple[float, float]]]:
+def _crop(sample: Sample) -> tuple[np.ndarray, str, dict[str, tuple[float, float]]]:
+    """Return the crop, its fingerprint, and the landmarks from 0 to 1 across it."""
     if isinstance(sample.source, Path):
         crop, (left, top, right, bottom) = read_crop(sample.source, sample.box)
     else:
         crop, (left, top, right, bottom) = sample.source(), (0, 0, SIDE, SIDE)
     width, height = right - left, bottom - top
-    return crop, {name: ((x - left) / width, (y - top) / height) for name, (x, y) in sample.landmarks.items()}
+    landmarks = {name: ((x - left) / width, (y - top) / height) for name, (x, y) in sample.landmarks.items()}
+    return crop, hashlib.sha256(crop.tobytes()).hexdigest()[:24], landmarks
 
 
 def _split(samples: list[Sample], fingerprints: list[str], test_share: float, seed: int) -> np.ndarray:
