@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.common import SHARED, Row, snakemake
+from benchmarks.common import SHARED, Row, over_seeds, snakemake
 from clearwood.cnn import Explainer
 from clearwood.cnn.datasets import synthetic
 from clearwood.cnn.dump import observe
@@ -31,12 +31,7 @@ def cub(folder: Path) -> Iterator[Row]:
         snakemake(folder, {"seed": seed, "cnn": {"datasets": [dataset], "networks": ["vgg16"]}}, *TARGETS)
         filters.append(pd.read_csv(folder / TARGETS[0]))
         fidelity.append(pd.read_csv(folder / TARGETS[1]).query("images == 'test'"))
-    for name, values in pd.concat(filters).select_dtypes("number").dropna(axis=1).items():
-        yield Row(
-            f"CUB, VGG-16, {name}, mean of three seeds: {', '.join(f'{value:.3f}' for value in values)}",
-            "share",
-            values.mean(),
-        )
+    yield from over_seeds("CUB, VGG-16", pd.concat(filters))
 
     every = pd.concat(fidelity, keys=range(3), names=["seed"]).reset_index()
     ours = every.query("method == 'exact' and modes == 5")

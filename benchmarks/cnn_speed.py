@@ -46,7 +46,6 @@ class Job:
 
     def choose(self, network: str) -> None:
         self.trunk = pretrained_trunk(network, None, self.folder)
-        self.trunk.save(self.folder / "trunk")
         self.plain = plain_loop.network_on(deepcopy(self.trunk))
         plain_loop.dump(self.plain, plain_loop.loader(self.files[:1]))
 

@@ -49,6 +49,13 @@ class Row(NamedTuple):
         }
 
 
+def over_seeds(case: str, shares: pd.DataFrame) -> Iterator[Row]:
+    """Yield the mean of each column, from a row for each of three seeds."""
+    for name, values in shares.select_dtypes("number").dropna(axis=1).items():
+        each = ", ".join(f"{value:.3f}" for value in values)
+        yield Row(f"{case}, {name}, mean of three seeds: {each}", "share", values.mean())
+
+
 def seconds(work: Callable[..., Any], *arguments: Any, repeats: int = 3) -> float:
     """Return the least time of several calls, which leaves out compilation."""
     times = []
