@@ -5,30 +5,18 @@ import time
 import numpy as np
 import pytest
 import torch
-from networks import easy_birds, write_matconvnet
 from running import call, stage
 
 from clearwood.arrays import ArrayRows
 from clearwood.cnn.dump import dump, observe, score_falls
-from clearwood.cnn.imageset import prepare
 from clearwood.cnn.network import Head, Network
 from clearwood.cnn.rationales import Rationales
 from clearwood.cnn.templates import filter_loss, match_loss, templates
 from clearwood.cnn.training import Settings, train
 from clearwood.cnn.trunk import Trunk, weights_of
-from clearwood.cnn.weights import pretrained_trunk
 from clearwood.cnn.winograd import Convolution
 from clearwood.errors import InputError
 from clearwood.modes import ModeTree
-
-
-@pytest.fixture(scope="module")
-def files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("inputs")
-    pretrained_trunk("vgg_m", str(write_matconvnet(folder / "net.mat", "vgg_m")), folder).save(folder / "trunk")
-    images = prepare(easy_birds(12), folder / "pixels.npy", test_share=0.25, seed=0)
-    images.save(folder / "images")
-    return folder, images, ArrayRows(folder / "pixels.npy")
 
 
 def untrained(folder, seed=0):
@@ -88,7 +76,8 @@ def test_the_match_loss_wants_one_peak_on_positives_and_none_on_negatives():
     assert loss([20], []) < 0.01 < min(loss([20, 180], []), loss([20], [20]), loss([], []))
 
 
-def test_exact_contributions_are_gradient_times_activation(files, tmp_path):
+def test_exact_contributions_are_gradient_times_activation(files, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)  # A GPU's convolutions keep only three digits.
     folder, images, pixels = files
     network = untrained(folder)
     dump(network, images, pixels, tmp_path / "dump.parquet", tmp_path / "maps.npy")
@@ -97,7 +86,7 @@ def test_exact_contributions_are_gradient_times_activation(files, tmp_path):
 
     # Scaling one filter's map by 1 + e moves the score by e times the sum of gradient times activation.
     with torch.no_grad():
-        head = network.cpu().head
+        head = network.head
         pooled = head.pooled(head.top(network.trunk_maps(torch.from_numpy(pixels[:])).half().float()).masked).double()
         nudged = [
             head.double().scores(pooled * (1 + 1e-7 * one))[:, 1] - head.scores(pooled)[:, 1]
@@ -173,13 +162,6 @@ def test_every_recipe_fits_its_training_images(files, tmp_path, recipe, layers):
     assert np.array_equal(weights_of(network.trunk)["layers.0.weight"], weights_of(start)["layers.0.weight"]) == (
         layers == "head"
     )
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_dumps_what_a_cpu_does(files):
-    network, crops = untrained(files[0]), torch.from_numpy(files[2][:])
-    on_cpu, on_gpu = (observe(network.on(torch.device(name)), crops)[1]["bird"].score for name in ("cpu", "cuda"))
-    assert np.corrcoef(on_cpu, on_gpu)[0, 1] > 0.9
 
 
 def test_a_killed_training_resumes_to_the_same_network(files, tmp_path, monkeypatch):

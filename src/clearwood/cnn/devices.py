@@ -1,8 +1,10 @@
 """Feed whichever device there is."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.utils.data import DataLoader
 
 from clearwood.arrays import ArrayRows
@@ -12,11 +14,10 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def batches(source: ArrayRows, groups: list[Any]) -> DataLoader:
-    """Read groups of rows as tensors. For a GPU, other processes read ahead into pinned memory."""
-    on_gpu = torch.cuda.is_available()
-    workers = min(4, torch.get_num_threads()) if on_gpu else 0
-    return DataLoader(source, None, sampler=groups, num_workers=workers, pin_memory=on_gpu)  # type: ignore[arg-type]
+def batches(source: ArrayRows, groups: Sequence[Any], device: torch.device) -> Iterator[Tensor]:
+    """Read groups of rows onto a device. A GPU is still at work on one group while the next is read."""
+    for batch in DataLoader(source, None, sampler=groups, pin_memory=device.type == "cuda"):  # type: ignore[arg-type]
+        yield batch.to(device)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from clearwood.arrays import ArrayRows, array_file
-from clearwood.cnn.devices import batches, best_device, mixed_precision
+from clearwood.cnn.devices import batches, best_device
 from clearwood.cnn.imageset import ImageSet
 from clearwood.cnn.network import Head, Network, Top
 from clearwood.cnn.rationales import SCHEMA, Rationales
@@ -21,14 +21,13 @@ BATCH = 64
 
 def observe(network: Network, batch: Tensor) -> tuple[np.ndarray, dict[str, Rationales]]:
     """Return the masked top maps, and each class's rationales, of uint8 crops or of their float16 trunk maps."""
-    batch = batch.to(network.head.scale.device, non_blocking=True)
+    batch = batch.to(network.head.scale.device)
     with torch.no_grad():
         if batch.dtype == torch.uint8:
             # Rounding as training does gives a photograph the same answer with kept maps and without.
-            with mixed_precision(batch.device):
-                batch = network.trunk_maps(batch).half()
+            batch = network.trunk_maps(batch).half()
         top = network.head.top(batch.float())
-    return top.masked.cpu().numpy(), rationales_of(network.head, top, network.trunk.centres)
+    return top.masked.half().cpu().numpy(), rationales_of(network.head, top, network.trunk.centres)
 
 
 def rationales_of(head: Head, top: Top, centres: np.ndarray) -> dict[str, Rationales]:
@@ -55,7 +54,7 @@ def dump(network: Network, images: ImageSet, source: ArrayRows, rationales: Path
             f"{source.path} holds {len(source)} images, but the image set has {len(images.index)}. "
             "Give files of one and the same run."
         )
-    network.on(best_device())
+    network.on(device := best_device())
     shape = len(source), network.trunk.cells**2, network.trunk.filters
     groups = spans(len(source), BATCH)
     with (
@@ -63,7 +62,7 @@ def dump(network: Network, images: ImageSet, source: ArrayRows, rationales: Path
         atomic(rationales) as scratch,
         pyarrow.parquet.ParquetWriter(scratch, SCHEMA) as writer,
     ):
-        for rows, inputs in zip(groups, progress(batches(source, groups), "Dumping"), strict=True):
+        for rows, inputs in zip(progress(groups, "Dumping"), batches(source, groups, device), strict=True):
             masked, found = observe(network, inputs)
             append(masked)
             for name, batch in found.items():
@@ -78,7 +77,7 @@ def score_falls(head: Head, maps: ArrayRows, rows: np.ndarray, category: str, me
     """
     kept, output = torch.from_numpy(~members), head.classes.index(category)
     falls = []
-    for masked in batches(maps, [rows[span] for span in spans(len(rows), BATCH)]):
+    for masked in batches(maps, [rows[span] for span in spans(len(rows), BATCH)], head.scale.device):
         x = head.pooled(masked.float())
         falls.append(
             torch.stack([head.scores(x * keep)[:, output] for keep in kept], dim=1).neg() + head.scores(x)[:, [output]]

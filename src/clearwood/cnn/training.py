@@ -79,12 +79,12 @@ def train(
     source = pixels if whole else cached
 
     def trunk_maps(batch: Tensor) -> Tensor:
-        batch = batch.to(device, non_blocking=True)
         return network.trunk_maps(batch) if whole else batch.float()
 
     def sample(chosen: Tensor, count: int = DISCOVERY_IMAGES) -> Tensor:
         drawn = rows[np.random.default_rng(settings.seed).permutation(chosen.nonzero()[:, 0].cpu().numpy())[:count]]
-        return torch.cat([trunk_maps(batch) for batch in batches(source, [drawn[s] for s in spans(len(drawn), 32)])])
+        groups = [drawn[span] for span in spans(len(drawn), 32)]
+        return torch.cat([trunk_maps(batch) for batch in batches(source, groups, device)])
 
     optimiser = _optimiser(network, settings.learning_rate)
     first = checkpoint.restore(network, optimiser)
@@ -106,7 +106,8 @@ def train(
         torch.manual_seed(int(rng.integers(2**62)))
         groups = np.array_split(rng.permutation(len(rows)), steps)
         total = torch.zeros((), device=device)
-        for step, (group, batch) in enumerate(zip(groups, batches(source, [rows[g] for g in groups]), strict=True)):
+        feed = batches(source, [rows[group] for group in groups], device)
+        for step, (group, batch) in enumerate(zip(groups, feed, strict=True)):
             _set_rates(optimiser, (epoch * steps + step + 0.5) / (epochs * steps))
             with mixed_precision(device):
                 loss = _loss(head, trunk_maps(batch), targets[group], settings.filter_weight / (epoch + 1))
@@ -127,9 +128,10 @@ def train(
 @torch.no_grad()
 def _cache_maps(network: Network, pixels: ArrayRows, count: int, path: Path) -> ArrayRows:
     if not path.exists():
+        feed = batches(pixels, groups := spans(count, 32), network.head.scale.device)
         with array_file(path, (count, network.trunk.cells**2, network.trunk.filters), np.float16) as append:
-            for crops in progress(batches(pixels, spans(count, 32)), "Running the trunk"):
-                append(network.trunk_maps(crops.to(network.head.scale.device)).half().cpu().numpy())
+            for crops in progress(feed, "Running the trunk", total=len(groups)):
+                append(network.trunk_maps(crops).half().cpu().numpy())
     return ArrayRows(path)
 
 
