@@ -33,6 +33,14 @@ def test_array_rows_are_numpys_own_format(tmp_path):
     np.testing.assert_array_equal(ArrayRows(tmp_path / "a.npy")[np.array([4, 0])], whole[[4, 0]])
 
 
+@pytest.mark.parametrize("blocks", [[["bad"], [1]], [[1], ["bad"]]])
+def test_rows_that_cannot_be_written_raise_and_leave_no_file(tmp_path, blocks):
+    with pytest.raises(ValueError, match="bad"), array_file(tmp_path / "a.npy", (2,), np.float16) as append:
+        for block in blocks:
+            append(block)
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("fault", ["another kind", "a later version", "cut short"])
 def test_a_file_that_cannot_be_opened_says_why(tmp_path, fault):
     path = tmp_path / "model"

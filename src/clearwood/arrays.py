@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,12 +13,22 @@ from clearwood.files import atomic
 
 
 @contextmanager
-def array_file(path: Path, shape: tuple[int, ...], dtype: DTypeLike) -> Iterator[Callable[[ArrayLike], object]]:
-    """Yield a function that appends rows. A memory map would crash, not raise, on a full disk."""
-    with atomic(path) as scratch, scratch.open("wb") as stream:
+def array_file(path: Path, shape: tuple[int, ...], dtype: DTypeLike) -> Iterator[Callable[[ArrayLike], None]]:
+    """Yield a function that appends rows. They are written while the caller makes the next, and must not change.
+
+    A memory map would crash, not raise, on a full disk.
+    """
+    with atomic(path) as scratch, scratch.open("wb") as stream, ThreadPoolExecutor(1) as writer:
         header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(stream, header)
-        yield lambda rows: stream.write(np.ascontiguousarray(rows, dtype).data)
+        writing: Future = writer.submit(np.lib.format.write_array_header_1_0, stream, header)
+
+        def append(rows: ArrayLike) -> None:
+            nonlocal writing
+            writing.result()
+            writing = writer.submit(lambda: stream.write(np.ascontiguousarray(rows, dtype).data))
+
+        yield append
+        writing.result()
 
 
 class ArrayRows:

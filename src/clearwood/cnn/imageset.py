@@ -72,12 +72,13 @@ def prepare(listing: Listing, pixels: Path, *, test_share: float, seed: int, thr
     samples = listing.samples
     names = sorted({name for sample in samples for name in sample.landmarks})
     landmarks = np.full((len(samples), len(names), 2), np.nan, np.float32)
-    fingerprints = []
+    fingerprints: list[str] = []
     with array_file(pixels, (len(samples), SIDE, SIDE, 3), np.uint8) as append:
         for span in progress(spans(len(samples), 128), "Cropping"):
-            for row, (crop, fingerprint, found) in enumerate(thread_map(_crop, samples[span], threads), span.start):
-                append(crop)
-                fingerprints.append(fingerprint)
+            crops, digests, located = zip(*thread_map(_crop, samples[span], threads), strict=True)
+            append(crops)
+            fingerprints += digests
+            for row, found in enumerate(located, span.start):
                 for name, position in found.items():
                     landmarks[row, names.index(name)] = position
         index = pd.DataFrame([(s.name, s.label, s.pose) for s in samples], columns=["name", "label", "pose"])
