@@ -60,7 +60,7 @@ def dump(network: Network, images: ImageSet, source: ArrayRows, rationales: Path
     with (
         array_file(maps, shape, np.float16) as append,
         atomic(rationales) as scratch,
-        pyarrow.parquet.ParquetWriter(scratch, SCHEMA) as writer,
+        pyarrow.parquet.ParquetWriter(scratch, SCHEMA, use_dictionary=False) as writer,
     ):
         for rows, inputs in zip(progress(groups, "Dumping"), batches(source, groups, device), strict=True):
             masked, found = observe(network, inputs)
