@@ -4,6 +4,7 @@ import pandas as pd
 import torch
 import torchvision
 from networks import LAYOUTS, write_matconvnet
+from replaying import replay
 from running import snakemake, write_photos
 from safetensors.torch import save_file
 
@@ -21,7 +22,7 @@ def test_all_five_networks_reach_table_3(tmp_path):
         "weights": weights | {"resnet18": "resnet18.safetensors"},
         "train_cnn": {"layers": "head"},
     }
-    snakemake(tmp_path, {"cnn": cnn}, "results/table3.csv")
+    replay(tmp_path, {"cnn": cnn}, "results/table3.csv")
     table = pd.read_csv(tmp_path / "results/table3.csv")
     assert table.groupby("network", sort=False).size().to_dict() == dict.fromkeys(NETWORKS, 4)
     assert table.query("images == 'train'")["leaves"].min() > 0.99
@@ -55,7 +56,7 @@ def test_real_animals_get_a_network_each_and_one_averaged_table(shared, tmp_path
         "weights": {"vgg_m": write_matconvnet(tmp_path / "narrow.mat", "vgg_m").name},
         "train_cnn": {"layers": "head"},
     }
-    snakemake(tmp_path, {"cnn": cnn}, "results/table2.csv", "results/cnn/filters.csv")
+    replay(tmp_path, {"cnn": cnn}, "results/table2.csv", "results/cnn/filters.csv")
     assert len(list(tmp_path.glob("results/cnn/*/*/vgg_m/network.safetensors"))) == 3
     errors = pd.read_csv(tmp_path / "results/table2.csv").groupby("dataset")[["head", "torso"]].count()
     assert errors.to_dict("index") == {"det": {"head": 40, "torso": 0}, "voc": {"head": 40, "torso": 40}}

@@ -2,14 +2,13 @@
 
 import copy
 import os
-import resource
-import shlex
 import shutil
 from contextlib import contextmanager
 
 import pandas as pd
 import pytest
-from running import ROOT, call, planned, snakemake, tiny_project
+from replaying import commands, forked, replay
+from running import ROOT, planned, snakemake, tiny_project
 
 SPATIAL = "results/spatial/my soil"
 CLASS = "results/cnn/photos/all/vgg_m/%3Cb%3E%7Bbird%7D"
@@ -200,7 +199,7 @@ def test_a_larger_table_has_a_job_per_fold_and_the_same_scores(project, tmp_path
     folder = shutil.copytree(project[0], tmp_path / "copy")
     tables = [f"{SPATIAL}/cross_validation.csv", f"{SPATIAL}/rule_methods.csv"]
     with appended(folder / 'my "stations" {1}.csv', "\n" * 60_000):
-        snakemake(folder, project[1], *tables)
+        replay(folder, project[1], *tables)
     assert len(list((folder / SPATIAL).glob("folds/*-[01].*"))) == 6
     assert all((folder / name).read_text() == (project[0] / name).read_text() for name in tables)
 
@@ -208,30 +207,24 @@ def test_a_larger_table_has_a_job_per_fold_and_the_same_scores(project, tmp_path
 def test_a_full_disk_leaves_nothing_that_passes_for_finished(project, tmp_path):
     """Run one job of every stage alone, where no file may pass 64 bytes: each must fail and change no result."""
     folder = shutil.copytree(project[0], tmp_path / "copy")
-    lines = snakemake(folder, project[1], "--dry-run", "--forceall", "--printshellcmds").stdout.splitlines()
-    commands = {
-        words[1]: words[:-1]
-        for words in (shlex.split(line.removeprefix("Shell command:")) for line in lines if "--threads=" in line)
-    }
-    assert len(commands) == len(list(ROOT.glob("workflow/scripts/*.py"))) - 1  # Nothing here is downloaded.
+    jobs = {command[0]: command[:-1] for command in commands(folder, project[1], "--forceall")}  # Without the log.
+    assert len(jobs) == len(list(ROOT.glob("workflow/scripts/*.py"))) - 1  # Nothing here is downloaded.
 
     def results():
         return {path: path.stat().st_mtime_ns for path in (folder / "results").rglob("*") if path.is_file()}
 
     before = results()
-    for command in commands.values():
-        done = call(
-            *command, cwd=folder, check=False, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
-        )
-        assert done.returncode == 1 and "File too large" in done.stdout and "Traceback" not in done.stdout, done.stdout
-        assert results() == before, command[1]
+    for script, command in jobs.items():
+        status, printed = forked(command, folder, largest_file=64)
+        assert status == 1 and "File too large" in printed and "Traceback" not in printed, printed
+        assert results() == before, script
 
 
 def test_a_response_that_no_rule_explains_is_reported_as_such(project, tmp_path):
     folder = shutil.copytree(project[0], tmp_path / "copy")
     stations = pd.read_csv(path := folder / 'my "stations" {1}.csv')
     stations.assign(level=stations["level"].sample(frac=1, random_state=0).to_numpy()).to_csv(path, index=False)
-    snakemake(folder, project[1], "results/report.html", f"{SPATIAL}/places.csv")
+    replay(folder, project[1], "results/report.html", f"{SPATIAL}/places.csv")
     assert pd.read_csv(folder / SPATIAL / "rules.csv").empty
     assert pd.read_csv(folder / SPATIAL / "places.csv")["prediction"].notna().all()
     assert "no rule stands out from luck" in (folder / "results/report.html").read_text()
