@@ -6,7 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 
-SUITES = ["forest_speed", "forest_accuracy", "rules", "modes", "cnn_speed", "cnn_gpu", "cnn_quality", "workflow"]
+SUITES = [
+    "forest_speed",
+    "forest_accuracy",
+    "rules",
+    "rule_stability",
+    "modes",
+    "cnn_speed",
+    "cnn_gpu",
+    "cnn_quality",
+    "workflow",
+]
 RESULTS = Path(__file__).with_name("results.csv")
 
 

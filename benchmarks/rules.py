@@ -7,15 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.model_selection import KFold
 
 from benchmarks.common import Row, Table, r_seconds, real_tables, rmse, seconds, simulate, with_peak_memory
 from clearwood.rules import RuleSetRegressor
-from clearwood.rules.conditions import Atom, Conditions
 from clearwood.rules.methods import METHODS
-from clearwood.rules.stability import identities, stability
 from clearwood.spatial import GLSForestRegressor
-from clearwood.trees.columns import Columns
 
 HAS_SIRUS = importlib.util.find_spec("sirus") is not None
 R_FOREST = """
@@ -37,14 +33,9 @@ def their_sirus(**settings: Any) -> Any:
     return SirusRegressor(num_rules=10, random_state=0, **settings)
 
 
-def their_conditions(model: Any, columns: Columns) -> Conditions:
-    def atom(one: Any) -> Atom:
-        levels = columns.levels[column := one.feature]
-        if levels:
-            return Atom(column, "in", levels=tuple(map(levels.index, one.value)))
-        return Atom(column, "<=" if one.op == "<" else ">", one.value)
-
-    return Conditions.of(tuple(map(atom, rule.conditions)) for rule in model.rules_)
+def filled(X: pd.DataFrame) -> pd.DataFrame:
+    """sirus takes no missing values."""
+    return X.fillna(X.median(numeric_only=True))
 
 
 def intrees_speed(table: Table) -> Iterator[Row]:
@@ -56,40 +47,24 @@ def intrees_speed(table: Table) -> Iterator[Row]:
 
 
 def compare(table: Table) -> Iterator[Row]:
-    X = table.X.fillna(table.X.median(numeric_only=True))  # sirus takes no missing values.
+    X = filled(table.X)
     models = {method: RuleSetRegressor(method=method, random_state=0) for method in METHODS}
     models["sirus"].set_params(max_conditions=2, n_estimators=10_000)
     models |= {"PyPI sirus": their_sirus()} if HAS_SIRUS else {}
-    error, steady = {}, {}
-    for name, model in models.items():
-        errors, lists = [], []
-        for train, test in table.folds():
-            errors.append(model.fit(X.iloc[train], table.y[train]).predict(X.iloc[test]) - table.y[test])
-        for train, _ in KFold(10, shuffle=True, random_state=0).split(X) if name in ("forward", "PyPI sirus") else ():
-            model.fit(X.iloc[train], table.y[train])
-            columns = model.ruleset_.columns if name == "forward" else Columns.of(X)
-            lists.append(
-                identities(
-                    model.ruleset_.conditions if name == "forward" else their_conditions(model, columns), columns, X, 10
-                )
-            )
-        error[name], steady[name] = rmse(errors), stability(lists) if lists else np.nan
+
+    def held_out(model: Any, X: pd.DataFrame) -> float:
+        y = table.y
+        return rmse(
+            [model.fit(X.iloc[train], y[train]).predict(X.iloc[test]) - y[test] for train, test in table.folds()]
+        )
+
+    error = {name: held_out(model, X) for name, model in models.items()}
     for method in METHODS:
         yield Row(
             f"{table.name}, ten rules by {method}", "RMSE", error[method], "PyPI sirus", error.get("PyPI sirus", np.nan)
         )
-    numeric = pd.get_dummies(X).to_numpy(float)
-    forest = RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0)
-    full = rmse(
-        [
-            forest.fit(numeric[train], table.y[train]).predict(numeric[test]) - table.y[test]
-            for train, test in table.folds()
-        ]
-    )
+    full = held_out(RandomForestRegressor(300, max_features=1 / 3, n_jobs=2, random_state=0), pd.get_dummies(X))
     yield Row(f"{table.name}, ten rules by forward", "RMSE", error["forward"], "scikit-learn's forest", full)
-    yield Row(
-        f"{table.name}, stability of forward", "Dice", steady["forward"], "PyPI sirus", steady.get("PyPI sirus", np.nan)
-    )
 
     # Equal settings: 10,000 trees of depth 2, each on as many draws as ours takes.
     ours = seconds(models["sirus"].fit, X, table.y)
