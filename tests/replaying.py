@@ -4,6 +4,7 @@ On small inputs a job's imports take most of its time.
 """
 
 import contextlib
+import gc
 import io
 import multiprocessing
 import os
@@ -31,7 +32,7 @@ def commands(folder, config, *words):
     return [shlex.split(line.removeprefix("Shell command:"))[1:] for line in lines if "--threads=" in line]
 
 
-def forked(command, folder, largest_file=resource.RLIM_INFINITY):
+def forked(command, folder, largest_file=None):
     """Return a job's exit status and what it printed."""
     with ProcessPoolExecutor(1, FORKS) as process:
         return process.submit(_run, command, folder, largest_file).result()
@@ -39,11 +40,14 @@ def forked(command, folder, largest_file=resource.RLIM_INFINITY):
 
 def _run(command, folder, largest_file):
     os.chdir(folder)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
+    if largest_file:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
     sys.argv, status = command, 0
-    with contextlib.redirect_stderr(io.StringIO()) as printed:
+    with contextlib.redirect_stderr(io.StringIO()) as printed, contextlib.redirect_stdout(printed):
         try:
             runpy.run_path(command[0], run_name="__main__")
         except SystemExit as stop:
             status = stop.code
+        if status:
+            gc.collect()  # A fork exits without finalisers, whose tracebacks a user would see.
     return status, printed.getvalue()
